@@ -1,0 +1,1 @@
+"""Generates examples at volume, curates and exports them."""

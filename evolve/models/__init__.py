@@ -1,0 +1,1 @@
+"""The one door to language models: limits, retries and the budget."""

@@ -1,0 +1,1 @@
+"""The git repository of scaffolds, and the diffs between them."""

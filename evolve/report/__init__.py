@@ -1,0 +1,1 @@
+"""Shows a population. Reads, and never writes one."""

@@ -1,0 +1,1 @@
+"""Agentic Self-Instruct: a scaffold drafts examples, and the host's referee rules on them."""
