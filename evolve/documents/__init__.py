@@ -1,1 +1,8 @@
-"""Files to text, and text to splits."""
+"""Files to text, and texts to splits. The library for a format is imported when that format is first met."""
+
+from evolve.documents.corpus import Corpus, Skip, Skipped
+from evolve.documents.document import Document
+from evolve.documents.settings import ReaderSettings
+from evolve.documents.splits import Splits, split_documents
+
+__all__ = ["Corpus", "Document", "ReaderSettings", "Skip", "Skipped", "Splits", "split_documents"]

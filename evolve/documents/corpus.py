@@ -1,0 +1,111 @@
+"""A stream of distinct documents, with an account of everything that was left out."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from evolve.documents import formats
+from evolve.documents.document import Document, fingerprint, one_line, shorten, tidy
+from evolve.documents.files import locate, walk
+from evolve.documents.formats.base import MAX_CHARS, Extract, Unreadable
+from evolve.documents.settings import ReaderSettings
+from evolve.errors import EvolveError
+
+_EXAMPLES_PER_CAUSE = 100
+_LABEL_CHARS = 200
+
+
+class Skip(NamedTuple):
+    source: str
+    reason: str
+    """The cause, a colon, and the details."""
+
+
+class Skipped(list[Skip]):
+    """The first hundred skips of each cause. `counts` and `total` cover them all."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.counts: Counter[str] = Counter()
+
+    @property
+    def total(self) -> int:
+        return self.counts.total()
+
+    def add(self, source: str, problem: Unreadable) -> None:
+        self.counts[problem.cause] += 1
+        if self.counts[problem.cause] <= _EXAMPLES_PER_CAUSE:
+            self.append(Skip(source, one_line(f"{problem.cause}: {problem.detail}")))
+
+    def summary(self) -> str:
+        """One line: the count of each cause, with its first case."""
+        first = {skip.reason.partition(":")[0]: skip for skip in reversed(self)}
+        return "; ".join(
+            f"{count:,} {cause} ({first[cause].source}{first[cause].reason.removeprefix(cause)})"
+            for cause, count in self.counts.most_common()
+        )
+
+
+class Corpus:
+    """The documents in some files, folders and globs. Each pass reads them again and resets `skipped`."""
+
+    def __init__(self, paths: Sequence[str], settings: ReaderSettings) -> None:
+        self.paths = list(paths)
+        self.settings = settings
+        self.skipped = Skipped()
+        self._places = [locate(path) for path in paths]
+
+    def __iter__(self) -> Iterator[Document]:
+        self.skipped = skipped = Skipped()
+        known: set[str] = set()
+        for path, name in self._files():
+            for found in formats.read(path, self.settings.text_key):
+                source = _printable(f"{path}{found.place}")
+                result = self._document(found, name, source) if isinstance(found, Extract) else found
+                if isinstance(result, Unreadable):
+                    skipped.add(source, result)
+                elif result.fingerprint in known:
+                    skipped.add(source, Unreadable("duplicate", "the same text as an earlier document"))
+                else:
+                    known.add(result.fingerprint)
+                    yield result
+        if not known:
+            causes = f"skipped {skipped.summary()}" if skipped else "there are no files"
+            raise EvolveError(f"No usable documents in {', '.join(self.paths) or 'an empty list'}: {causes}.")
+
+    def _files(self) -> Iterator[tuple[Path, str]]:
+        visited: set[str] = set()
+        for folder, names in self._places:
+            for name in names:
+                for path in walk(folder / name, visited):
+                    yield path, _printable(path.relative_to(folder).as_posix())
+
+    def _document(self, found: Extract, name: str, source: str) -> Document | Unreadable:
+        if len(found.text) > MAX_CHARS:
+            return Unreadable("oversized", f"more than {MAX_CHARS:,} characters; divide it")
+        text = tidy(found.text)
+        if not text:
+            return Unreadable("empty", "no text")
+        if len(text) < self.settings.min_chars:
+            return Unreadable("short", f"{len(text)} characters, and min_chars is {self.settings.min_chars}")
+        label = _label(found.id) or name + found.place
+        opening = text[: _LABEL_CHARS + 1].partition("\n")[0]
+        heading = _label(opening.lstrip("# ")) if len(opening) <= _LABEL_CHARS else ""
+        return Document(
+            id=label,
+            title=_label(found.title) or heading or (label if found.place else PurePath(name).stem),
+            text=shorten(text, self.settings.max_chars),
+            source=source,
+            fingerprint=fingerprint(text),
+            full_length=len(text),
+        )
+
+
+def _label(text: str) -> str:
+    return one_line(text)[:_LABEL_CHARS]
+
+
+def _printable(name: str) -> str:
+    """File names may hold terminal codes, and bytes that are not text."""
+    return name if name.isprintable() else "".join(c if c.isprintable() else "\ufffd" for c in name)

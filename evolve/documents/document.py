@@ -1,0 +1,71 @@
+"""A document, and what is done to every text whatever its format: tidy, fingerprint, cut."""
+
+import hashlib
+import re
+import unicodedata
+from dataclasses import dataclass
+
+# Control codes, soft hyphens, zero-width spaces, stray byte-order marks, and halves of surrogate pairs,
+# which JSON can hold and UTF-8 cannot.
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]")
+_BLANK_LINES = re.compile(r"\n\n\n+")
+_ABSTRACT = re.compile(r"^[#* ]*abstract\b[*.:—– \n]*", re.IGNORECASE | re.MULTILINE)
+_FRONT_MATTER_CHARS = 3000
+
+_STOP = r"(?<!\bal)(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bFig)(?<!\b[A-Zv])[.!?][\"'”’)\]]?"
+_BREAKS = [  # best first; each match ends where the text may end
+    re.compile(r"\S(?=\n\n#{1,6} )"),
+    re.compile(_STOP + r"(?=\n\n)"),
+    re.compile(_STOP + r"(?=\s+[^\sa-z])|[。！？]"),
+    re.compile(r"\S(?=\n)"),
+    re.compile(r"\S(?=\s)"),
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    id: str
+    """For people to read; it need not be unique."""
+    title: str
+    text: str
+    source: str
+    """The file, and the place in it if it holds several documents."""
+    fingerprint: str
+    """Identifies the whole text, wherever it was cut."""
+    full_length: int
+
+    @property
+    def cut(self) -> bool:
+        return len(self.text) < self.full_length
+
+
+def tidy(text: str) -> str:
+    """Make a text the same whichever editor saved it. Indentation stays, as code and lists need it."""
+    lines = (_INVISIBLE.sub("", line).rstrip() for line in text.splitlines())
+    return unicodedata.normalize("NFC", _BLANK_LINES.sub("\n\n", "\n".join(lines)).strip())
+
+
+def one_line(text: str) -> str:
+    return " ".join(tidy(text).split())
+
+
+def fingerprint(tidy_text: str) -> str:
+    letters = "".join(unicodedata.normalize("NFKC", tidy_text).split())
+    return hashlib.sha256(letters.encode()).hexdigest()[:16]
+
+
+def shorten(text: str, limit: int) -> str:
+    """The opening of a text, up to the best break that keeps at least 60% of `limit`."""
+    if len(text) <= limit:
+        return text
+    # A short opening should hold a paper's abstract, not its authors and their addresses.
+    abstract = _ABSTRACT.search(text, 0, _FRONT_MATTER_CHARS)
+    if abstract and limit // 10 < abstract.start() < len(text) // 2:
+        text = text[abstract.end() :]
+        if len(text) <= limit:
+            return text
+    for pattern in _BREAKS:
+        found = pattern.finditer(text, limit * 6 // 10, limit + 10)  # 10 more, to see what follows a break
+        if ends := [match.end() for match in found if match.end() <= limit]:
+            return text[: ends[-1]]
+    return text[:limit]

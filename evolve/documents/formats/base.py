@@ -1,0 +1,60 @@
+"""What every reader returns, and the limits that they share."""
+
+from dataclasses import dataclass
+from typing import IO, Literal
+
+MAX_CHARS = 20_000_000
+"""Of one document's text: six times War and Peace."""
+MAX_BYTES = 64 * 2**20
+"""Of one record, or of one file that is parsed whole, after decompression."""
+
+Cause = Literal["scanned", "empty", "short", "broken", "oversized", "unsupported", "ambiguous", "duplicate"]
+
+
+@dataclass(frozen=True)
+class Extract:
+    """One document as its file has it."""
+
+    text: str
+    title: str = ""
+    id: str = ""
+    place: str = ""
+    """Where it is in a file of many records, such as ":12"."""
+
+
+@dataclass
+class Unreadable(Exception):
+    """Raised to give up a file; yielded to give up one record and go on."""
+
+    cause: Cause
+    detail: str
+    place: str = ""
+
+
+def too_many_bytes(place: str = "") -> Unreadable:
+    return Unreadable("oversized", f"more than {MAX_BYTES >> 20} MB in one piece; divide it", place)
+
+
+def explain(error: Exception, place: str = "") -> Unreadable:
+    """Say what a parser's exception means for the user."""
+    match error:
+        case Unreadable():
+            return Unreadable(error.cause, error.detail, error.place or place)
+        case UnicodeDecodeError():
+            return Unreadable("broken", "not UTF-8 text; save it as UTF-8", place)
+        case RecursionError():
+            return Unreadable("oversized", "nested too deeply", place)
+        case OSError(strerror=str(message)):
+            return Unreadable("broken", message, place)
+    return Unreadable("broken", str(error).strip().partition("\n")[0][:200] or type(error).__name__, place)
+
+
+def read_bytes(file: IO[bytes]) -> bytes:
+    data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise too_many_bytes()
+    return data
+
+
+def read_text(file: IO[bytes]) -> str:
+    return "\n".join(read_bytes(file).decode("utf-8-sig").splitlines())
