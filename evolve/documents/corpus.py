@@ -8,7 +8,7 @@ from typing import NamedTuple
 from evolve.documents import formats
 from evolve.documents.document import Document, fingerprint, one_line, shorten, tidy
 from evolve.documents.files import locate, walk
-from evolve.documents.formats.base import MAX_CHARS, Extract, Unreadable
+from evolve.documents.formats.base import MAX_CHARS, Extract, Found, Unreadable, too_many_chars
 from evolve.documents.settings import ReaderSettings
 from evolve.errors import EvolveError
 
@@ -59,42 +59,54 @@ class Corpus:
     def __iter__(self) -> Iterator[Document]:
         self.skipped = skipped = Skipped()
         known: set[str] = set()
-        for path, name in self._files():
-            for found in formats.read(path, self.settings.text_key):
-                source = _printable(f"{path}{found.place}")
-                result = self._document(found, name, source) if isinstance(found, Extract) else found
-                if isinstance(result, Unreadable):
-                    skipped.add(source, result)
-                elif result.fingerprint in known:
-                    skipped.add(source, Unreadable("duplicate", "the same text as an earlier document"))
-                else:
-                    known.add(result.fingerprint)
-                    yield result
+        for path, name, found in self._extracts():
+            source = _printable(f"{path}{found.place}")
+            result = self._document(found, name, source) if isinstance(found, Extract) else found
+            if isinstance(result, Unreadable):
+                skipped.add(source, result)
+            elif result.fingerprint in known:
+                skipped.add(source, Unreadable("duplicate", "the same text as an earlier document"))
+            else:
+                known.add(result.fingerprint)
+                yield result
         if not known:
             causes = f"skipped {skipped.summary()}" if skipped else "there are no files"
             raise EvolveError(f"No usable documents in {', '.join(self.paths) or 'an empty list'}: {causes}.")
 
-    def _files(self) -> Iterator[tuple[Path, str]]:
+    def _extracts(self) -> Iterator[tuple[Path, str, Found]]:
+        included: set[Path] = set()
+        for path, name in self._files(included):
+            for found in formats.read(path, self.settings.text_key):
+                if isinstance(found, Extract):
+                    included |= found.parts
+                yield path, name, found
+
+    def _files(self, included: set[Path]) -> Iterator[tuple[Path, str]]:
+        """Loose LaTeX comes last, if no paper has included it: one paper must not land in two splits."""
         visited: set[str] = set()
+        loose = []
         for folder, names in self._places:
             for name in names:
                 for path in walk(folder / name, visited):
-                    yield path, _printable(path.relative_to(folder).as_posix())
+                    entry = path, _printable(path.relative_to(folder).as_posix())
+                    if formats.may_be_a_part(path):
+                        loose.append(entry)
+                    else:
+                        yield entry
+        yield from (entry for entry in loose if entry[0].resolve() not in included)
 
     def _document(self, found: Extract, name: str, source: str) -> Document | Unreadable:
         if len(found.text) > MAX_CHARS:
-            return Unreadable("oversized", f"more than {MAX_CHARS:,} characters; divide it")
+            return too_many_chars()
         text = tidy(found.text)
         if not text:
             return Unreadable("empty", "no text")
         if len(text) < self.settings.min_chars:
             return Unreadable("short", f"{len(text)} characters, and min_chars is {self.settings.min_chars}")
-        label = _label(found.id) or name + found.place
-        opening = text[: _LABEL_CHARS + 1].partition("\n")[0]
-        heading = _label(opening.lstrip("# ")) if len(opening) <= _LABEL_CHARS else ""
+        label = _label(found.id) or _label(name + found.place)
         return Document(
             id=label,
-            title=_label(found.title) or heading or (label if found.place else PurePath(name).stem),
+            title=_label(found.title) or _first_line(text) or (label if found.place else PurePath(name).stem),
             text=shorten(text, self.settings.max_chars),
             source=source,
             fingerprint=fingerprint(text),
@@ -104,6 +116,12 @@ class Corpus:
 
 def _label(text: str) -> str:
     return one_line(text)[:_LABEL_CHARS]
+
+
+def _first_line(text: str) -> str:
+    """The first line, if it could be a title."""
+    line = text[: _LABEL_CHARS + 1].partition("\n")[0]
+    return "" if len(line) > _LABEL_CHARS or line.startswith("##") else _label(line.removeprefix("#"))
 
 
 def _printable(name: str) -> str:

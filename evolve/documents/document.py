@@ -9,8 +9,8 @@ from dataclasses import dataclass
 # which JSON can hold and UTF-8 cannot.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]")
 _BLANK_LINES = re.compile(r"\n\n\n+")
-_ABSTRACT = re.compile(r"^[#* ]*abstract\b[*.:—– \n]*", re.IGNORECASE | re.MULTILINE)
-_FRONT_MATTER_CHARS = 3000
+_ABSTRACT = re.compile(r"^[#* ]{0,9}(?:Abstract|ABSTRACT)\**(?: \{.*\})?(?:$| ?[.:—–])[*\s]*", re.MULTILINE)
+_FRONT_MATTER_CHARS = 10_000
 
 _STOP = r"(?<!\bal)(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bFig)(?<!\b[A-Zv])[.!?][\"'”’)\]]?"
 _BREAKS = [  # best first; each match ends where the text may end

@@ -26,18 +26,17 @@ def locate(typed: str) -> tuple[Path, list[str]]:
 
 
 def walk(path: Path, visited: set[str]) -> Iterator[Path]:
-    """Every file at or under `path`. A folder is entered once, so links may form loops.
+    """Every file at or under `path` that has not been visited, so paths may overlap and links may loop.
 
     A folder that cannot be listed is yielded like a file, and is reported when it is opened.
     """
-    pending = [iter([path])]
-    while pending:
-        entry = next(pending[-1], None)
-        if entry is None:
-            pending.pop()
-        elif not (os.access(entry, os.R_OK | os.X_OK) and entry.is_dir()):
-            yield entry
-        elif (real := os.path.realpath(entry)) not in visited:
-            visited.add(real)
-            names = sorted(name for name in os.listdir(entry) if not name.startswith(_LITTER))  # noqa: PTH208
-            pending.append(map(entry.joinpath, names))
+    real = os.path.realpath(path)
+    if real in visited:
+        return
+    visited.add(real)
+    if os.access(path, os.R_OK | os.X_OK) and path.is_dir():
+        for name in sorted(entry.name for entry in path.iterdir()):
+            if not name.startswith(_LITTER):
+                yield from walk(path / name, visited)
+    else:
+        yield path

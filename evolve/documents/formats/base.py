@@ -1,6 +1,7 @@
 """What every reader returns, and the limits that they share."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Literal
 
 MAX_CHARS = 20_000_000
@@ -20,6 +21,8 @@ class Extract:
     id: str = ""
     place: str = ""
     """Where it is in a file of many records, such as ":12"."""
+    parts: frozenset[Path] = frozenset()
+    """The files that it was put together from."""
 
 
 @dataclass
@@ -29,6 +32,13 @@ class Unreadable(Exception):
     cause: Cause
     detail: str
     place: str = ""
+
+
+Found = Extract | Unreadable
+
+
+def too_many_chars() -> Unreadable:
+    return Unreadable("oversized", f"more than {MAX_CHARS:,} characters; divide it")
 
 
 def too_many_bytes(place: str = "") -> Unreadable:
@@ -57,4 +67,4 @@ def read_bytes(file: IO[bytes]) -> bytes:
 
 
 def read_text(file: IO[bytes]) -> str:
-    return "\n".join(read_bytes(file).decode("utf-8-sig").splitlines())
+    return read_bytes(file).decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")

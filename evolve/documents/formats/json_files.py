@@ -1,23 +1,112 @@
-"""JSON and JSON Lines."""
+"""JSON and JSON Lines. People swap the two extensions: peS2o and S2ORC ship their lines as .json.gz."""
 
+import io
 import json
+import re
 from collections.abc import Iterator
+from itertools import count
 from typing import IO
 
-from evolve.documents.formats.base import MAX_BYTES, Extract, Unreadable, explain, too_many_bytes
-from evolve.documents.formats.records import from_record
+from evolve.documents.formats.base import MAX_BYTES, Found, explain, too_many_bytes
+from evolve.documents.formats.records import from_record, names_text
+
+_DECODER = json.JSONDecoder(strict=False)  # a raw tab in a string has only one meaning
+_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
+_PADDING = b"\xef\xbb\xbf \t\r\n"
+_CHUNK = 2**16
 
 
-def read_jsonl(file: IO[bytes], text_key: str | None) -> Iterator[Extract | Unreadable]:
+def read_jsonl(file: IO[bytes], text_key: str | None) -> Iterator[Found]:
+    indented = _opening(file).partition(b"\n")[0].strip() in (b"{", b"[")
+    return _by_value(file, text_key) if indented else _by_line(file, text_key)
+
+
+def read_json(file: IO[bytes], text_key: str | None) -> Iterator[Found]:
+    lines = False
+    if _opening(file).startswith(b"{"):
+        lines = file.readline(MAX_BYTES).rstrip().endswith(b"}") and bool(file.read(_CHUNK).strip())
+        file.seek(0)
+    return _by_line(file, text_key) if lines else _by_value(file, text_key)
+
+
+def _opening(file: IO[bytes]) -> bytes:
+    opening = file.read(1024).lstrip(_PADDING)
+    file.seek(0)
+    return opening
+
+
+def _by_line(file: IO[bytes], text_key: str | None) -> Iterator[Found]:
+    """A damaged line costs only its own record."""
     for number, line in enumerate(iter(lambda: file.readline(MAX_BYTES + 1), b""), 1):
         place = f":{number}"
         if len(line) > MAX_BYTES:
             yield too_many_bytes(place)
             while line and not line.endswith(b"\n"):
-                line = file.readline(MAX_BYTES)
+                line = file.readline(_CHUNK)
             continue
         try:
             if text := line.decode("utf-8-sig").strip():
-                yield from_record(json.loads(text, strict=False), text_key, place)
+                yield from _records(_DECODER.decode(text), text_key, place)
         except (ValueError, RecursionError) as error:
             yield explain(error, place)
+
+
+def _by_value(file: IO[bytes], text_key: str | None) -> Iterator[Found]:
+    in_array = _opening(file).startswith(b"[")
+    values = _values(io.TextIOWrapper(file, "utf-8-sig"), in_array)
+    for number in count(1):
+        place = f"#{number}" if in_array or number > 1 else ""
+        try:
+            yield from _records(next(values), text_key, place)
+        except StopIteration:
+            return
+        except json.JSONDecodeError as error:
+            raise explain(ValueError(f"{error.msg}; nothing from here on can be read"), place) from error
+
+
+def _values(file: IO[str], in_array: bool) -> Iterator[object]:
+    """The items of an array, or values that follow one another, holding about one in memory."""
+    buffer = file.read(_CHUNK)
+    start = buffer.index("[") + 1 if in_array else 0
+    while True:
+        start = gap.end() if (gap := _BETWEEN_VALUES.match(buffer, start)) else start
+        if in_array and buffer.startswith("]", start):
+            in_array, start = False, start + 1
+            continue
+        try:
+            value, start = _DECODER.raw_decode(buffer, start)
+        except json.JSONDecodeError as error:
+            buffer, start = buffer[start:], 0
+            if len(buffer) > MAX_BYTES:
+                # An error far from the end is damage; near it, the value has only run out of buffer.
+                damaged = error.pos < len(error.doc) - _CHUNK and not error.msg.startswith("Unterminated")
+                raise (error if damaged else too_many_bytes()) from None
+            if more := file.read(max(len(buffer), _CHUNK)):
+                buffer += more
+            elif buffer or in_array:
+                raise
+            else:
+                return
+        else:
+            yield value
+
+
+def _records(value: object, text_key: str | None, place: str) -> Iterator[Found]:
+    """A record, or the records in a list, in {"data": [...]} or in {"an id": {...}, ...}."""
+    members: dict[str, object] = {}
+    if isinstance(value, list) and all(isinstance(each, dict) for each in value):
+        members = {str(number): each for number, each in enumerate(value, 1)}
+    elif isinstance(value, dict) and not names_text(value, text_key):
+        for key, inner in value.items():
+            if _is_record(inner, text_key):
+                members[key] = inner
+            elif isinstance(inner, list) and any(_is_record(each, text_key) for each in inner):
+                members |= {f"{key}.{number}": each for number, each in enumerate(inner, 1)}
+    if not members:
+        yield from_record(value, text_key, place)
+    for key, member in members.items():
+        yield from_record(member, text_key, f"{place}#{key}")
+
+
+def _is_record(value: object, text_key: str | None) -> bool:
+    return isinstance(value, dict) and names_text(value, text_key)

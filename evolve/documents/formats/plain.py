@@ -9,6 +9,7 @@ from evolve.documents.formats.base import Extract, read_text
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?=[\w\"'-]+[ \t]*:)(.*?\n)(?:---|\.\.\.)[ \t]*$", re.S | re.M)
 _TITLE_ENTRY = re.compile(r"^title[ \t]*:.*(?:\n[ \t]+.*)*", re.I | re.M)
+_EMBEDDED_FILE = re.compile(r"data:[\w/+.-]{1,50};base64,[\w+/=]+")  # Google Docs exports images so
 _HEADING = re.compile(r"^# +(.+)", re.M)
 
 
@@ -20,6 +21,7 @@ def read_markdown(file: IO[bytes]) -> Extract:
     text, title = read_text(file), ""
     if front := _FRONT_MATTER.match(text):
         text, title = text[front.end() :], _title(front[1])
+    text = _EMBEDDED_FILE.sub("", text)
     heading = _HEADING.search(text[:2000].partition("```")[0])
     return Extract(text, title or (heading[1] if heading else ""))
 

@@ -1,9 +1,10 @@
 """Finding the text, title and id in a record, whether it came from JSON, CSV or Parquet."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
-from evolve.documents.formats.base import Extract, Unreadable, explain
+from evolve.documents.formats.base import Extract, Found, Unreadable, explain
 
 _TEXT_KEYS = (
     *("text", "full_text", "content.text", "body.text", "pdf_parse.body_text", "latex_parse.body_text"),
@@ -15,7 +16,7 @@ _TITLE_KEYS = ("title", "metadata.title")
 _ID_KEYS = ("id", "paper_id", "corpus_id", "doc_id", "document_id", "arxiv_id", "doi")
 
 
-def from_record(record: object, text_key: str | None, place: str) -> Extract | Unreadable:
+def from_record(record: object, text_key: str | None, place: str) -> Found:
     if isinstance(record, str):
         return Extract(record, place=place)
     if not isinstance(record, Mapping):
@@ -45,6 +46,10 @@ def _text(record: Mapping[Any, Any], text_key: str | None) -> str:
     if not bodies and not abstracts:
         raise no_text(record, text_key)
     abstract = next(filter(None, map(_prose, abstracts)), "")
+    if not bodies and any(
+        isinstance(each, str) and len(each) > 3 * len(abstract) > 0 for each in record.values()
+    ):
+        raise no_text(record, text_key)  # the full text seems to be here, under a name of its own
     for body in bodies:
         if (text := _prose(body)).strip():
             # S2ORC lists paragraphs, and keeps the abstract apart from them.
@@ -85,6 +90,7 @@ def _values(record: Mapping[Any, Any], keys: Iterable[str]) -> list[object]:
     return found
 
 
+@lru_cache(maxsize=1024)
 def _plain(name: str) -> str:
     """Full Text, fullText and full_text are one name."""
     return name.strip().casefold().replace("_", "").replace(" ", "").replace("-", "")

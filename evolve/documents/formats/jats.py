@@ -1,0 +1,49 @@
+"""JATS, the XML of PubMed Central and most journals: title, abstract, body, figures and appendices."""
+
+from collections.abc import Iterator
+from typing import IO
+
+from evolve.documents.formats import markup
+from evolve.documents.formats.base import Extract, Found, Unreadable, read_bytes
+from evolve.documents.formats.markup import Element, each
+
+
+def _title(element: Element, pieces: list[str]) -> str:
+    parents = [markup.name(parent) for parent in element.iterancestors()]
+    if parents[0] in ("sec", "app"):
+        return markup.heading(1 + sum(tag in ("sec", "app", "abstract") for tag in parents), pieces)
+    return "" if parents[0] == "abstract" else markup.block(element, pieces)
+
+
+def _tex(_: Element, pieces: list[str]) -> str:
+    """PubMed Central wraps each formula in a whole LaTeX document."""
+    formula = markup.flat(pieces).rpartition(r"\begin{document}")[2].partition(r"\end{document}")[0]
+    return f"${formula.strip('$ ')}$"
+
+
+_RULES = {
+    **markup.COMMON,
+    **each("ref-list object-id graphic inline-graphic alt-text supplementary-material", None),
+    **each("sec fig table-wrap list disp-formula disp-quote def-item boxed-text fn", markup.block),
+    **each("code preformat", markup.verbatim),
+    **each("label term", lambda _, pieces: f" {markup.flat(pieces)} "),
+    "abstract": lambda element, pieces: "\n\n## Abstract" + markup.block(element, pieces),
+    "alternatives": lambda _, pieces: next(filter(str.strip, pieces), ""),
+    "break": lambda _, pieces: " ",
+    "list-item": markup.item,
+    "tex-math": _tex,
+    "title": _title,
+}
+_PARTS = ("{*}front//{*}abstract", "{*}body", "{*}floats-group", "{*}back//{*}app")
+
+
+def read_jats(file: IO[bytes], _text_key: str | None) -> Iterator[Found]:
+    root = markup.parse_xml(read_bytes(file))
+    articles = [each for each in root.iter("{*}article") if {"front", "body"} & set(map(markup.name, each))]
+    if not articles:
+        raise Unreadable("unsupported", f"XML that holds <{markup.name(root)}> and no JATS article")
+    for number, article in enumerate(articles, 1):
+        title = markup.to_text(article.find("{*}front//{*}title-group/{*}article-title"), markup.COMMON)
+        parts = [markup.to_text(part, _RULES) for path in _PARTS for part in article.iterfind(path)]
+        text = "\n\n".join([markup.heading(1, [title]), *parts])
+        yield Extract(text, title, place=f"#{number}" if len(articles) > 1 else "")

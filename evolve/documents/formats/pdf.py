@@ -1,0 +1,100 @@
+"""PDFs that have a text layer, through PDFium."""
+
+import re
+import threading
+import unicodedata
+from collections import Counter
+from contextlib import closing
+from itertools import groupby, pairwise
+from typing import IO
+
+import pypdfium2
+from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
+
+from evolve.documents.formats.base import MAX_CHARS, Extract, Unreadable, too_many_chars
+
+MAX_PAGES = 5000
+
+_PDFIUM = threading.Lock()  # it must never run in two threads at once
+_HYPHEN = "\ufffe"  # PDFium's mark for a hyphen that ends a line
+_BROKEN_WORD = re.compile(rf"(?<![\w-])([\w-]+){_HYPHEN}\n?(?=([\w-]+))")
+_NOT_A_TITLE = re.compile(r"^(untitled|microsoft word)|\.(pdf|dvi|docx?|tex|indd|qxd)$", re.IGNORECASE)
+_MARGIN_LINES = 3
+_LEAST_PAGE_CHARS = 100  # a scanner's stamp is shorter
+
+
+def read_pdf(file: IO[bytes]) -> Extract:
+    pages, scanned, length = [], 0, 0
+    with _PDFIUM, closing(pypdfium2.PdfDocument(file)) as pdf:
+        if len(pdf) > MAX_PAGES:
+            raise Unreadable("oversized", f"more than {MAX_PAGES:,} pages; divide it")
+        title = pdf.get_metadata_value("Title").strip()
+        for page in pdf:
+            with closing(page):
+                pages.append(_page_text(page))
+                if len(pages[-1]) < _LEAST_PAGE_CHARS:
+                    scanned += any(True for _ in page.get_objects([FPDF_PAGEOBJ_IMAGE]))
+            if (length := length + len(pages[-1])) > MAX_CHARS:
+                raise too_many_chars()
+    if scanned > len(pages) / 2:
+        raise Unreadable("scanned", f"{scanned} of {len(pages)} pages are images with no text; run OCR on it")
+    text = re.sub("[\ufb00-\ufb06]", lambda m: unicodedata.normalize("NFKC", m[0]), _without_margins(pages))
+    text = re.sub(r"\n(?=[,.;)](?: |$))", "", text, flags=re.M)  # PDFium ends a line after a superscript
+    return Extract(_mend_words(text), "" if _NOT_A_TITLE.search(title) else title)
+
+
+def _page_text(page: pypdfium2.PdfPage) -> str:
+    """Typesetters draw a page in reading order. Some other programs draw across both columns, row by row."""
+    layer = page.get_textpage()
+    left, bottom, right, top = page.get_bbox()
+    boxes = [layer.get_rect(index) for index in range(layer.count_rects())]
+    middle, wide = (left + right) / 2, (right - left) / 4
+    sides = [box[0] > middle for box in boxes if box[2] - box[0] > wide and not box[0] < middle < box[2]]
+    crossings = sum(one != other for one, other in pairwise(sides))
+    if crossings < max(8, len(boxes) / 3):
+        return str(layer.get_text_range())
+    parts = []
+    for spanning, band in groupby(sorted(boxes, key=lambda box: -box[3]), lambda b: b[0] < middle < b[2]):
+        _, lows, _, highs = zip(*band, strict=True)
+        for start, end in [(left, right)] if spanning else [(left, middle), (middle, right)]:
+            parts.append(layer.get_text_bounded(start, max(min(lows), bottom), end, min(max(highs), top)))
+    return "\n".join(parts).replace("\x02", _HYPHEN)
+
+
+def _without_margins(texts: list[str]) -> str:
+    """Drop page numbers and running heads: lines at the ends of most odd or most even pages."""
+    pages = [[line.replace("\r", "").strip() for line in text.split("\n") if line.strip()] for text in texts]
+    margins = (page[:_MARGIN_LINES] + page[-_MARGIN_LINES:] for page in pages)
+    counts = Counter(shape for margin in margins for shape in set(map(_shape, margin)))
+    running = {shape for shape, count in counts.items() if count >= max(3, len(pages) * 0.4)}
+    for page in pages:
+        unused = set(running)  # a page has one number; a second is data
+        for end in (0, -1):
+            while page and _shape(page[end]) in unused:
+                unused.remove(_shape(page.pop(end)))
+    return "\n".join(line for page in pages for line in page)
+
+
+def _shape(line: str) -> str:
+    """A line without the page number that may start or end it."""
+    return re.sub(r"^\d{1,5}\b|\b\d{1,5}(?= ?(of|/|-?$))", "0", line)
+
+
+def _mend_words(text: str) -> str:
+    """Rejoin words broken at a line's end. The rest of the document shows which hyphens are real."""
+    known = set(re.findall(r"[\w-]+", re.sub(rf"(?<!\S)\S*{_HYPHEN}\s*\S*", " ", text).lower()))
+
+    def mend(match: re.Match[str]) -> str:
+        head, tail = match[1], match[2]
+        before, after = head.rpartition("-")[2], tail.partition("-")[0]
+        if f"{head}{tail}".lower() in known or f"{before}{after}".lower() in known:
+            return head
+        real = (
+            f"{head}-{tail}".lower() in known
+            or not (head[-1] + tail[0]).isalpha()
+            or not (head[-1] + tail[0]).islower()
+            or (before.lower() in known and after.lower() in known and len(before + after) > 4)
+        )
+        return f"{head}-" if real else head
+
+    return _BROKEN_WORD.sub(mend, text).replace(_HYPHEN, "-")
