@@ -73,12 +73,12 @@ def test_a_missing_path_is_refused_at_once(tmp_path, name):
 
 
 def test_a_text_keeps_its_fingerprint_however_it_is_saved(tmp_path):
-    text = "Café menus\n\nThey list  every dish.\n"
+    text = "Café menus\n\nThey list  each day's dish.\n"
     copies = [text, "\ufeff" + text, text.replace("\n", "\r\n"), unicodedata.normalize("NFD", text)]
-    copies += [" ".join(text.split()), text.replace(" ", "\xa0")]
+    copies += [" ".join(text.split()), text.replace(" ", "\xa0"), text.replace("'", "’")]
     found = corpus(write(tmp_path, {f"{n}.txt": copy for n, copy in enumerate([*copies, text + "!"])}))
-    assert ids(found) == ["0.txt", "6.txt"]
-    assert found.skipped.counts == {"duplicate": 5}
+    assert ids(found) == ["0.txt", "7.txt"]
+    assert found.skipped.counts == {"duplicate": 6}
 
 
 def test_a_cut_is_recorded_and_leaves_the_fingerprint_alone():
@@ -104,6 +104,7 @@ def test_a_cut_prefers_a_section_then_a_paragraph_then_a_sentence(tail, kept):
 def test_a_short_opening_starts_at_the_abstract():
     paper = "Venue\nTitle\n" + "An address\n" * 20 + "Abstract\n" + "We show a thing. " * 500
     assert shorten(paper, 200).startswith("We show a thing.")
+    assert shorten(paper.replace("Abstract\n", "Abstract "), 200).startswith("We show a thing.")
     assert shorten(paper, 5000).startswith("Venue")
     assert shorten(paper.replace("Abstract\n", "Abstract syntax trees\n"), 200).startswith("Venue")
 
@@ -125,6 +126,7 @@ def test_bad_files_are_named_and_the_rest_are_read(tmp_path):
         "deep.html": ("<div>" * 100_000 + "words", "oversized: nested"),
         "deep.xml": ("<a>" * 100_000, "oversized: nested"),
         "huge.txt.gz": (gzip.compress(b"a" * 2**20) * 65, "oversized: more than 64 MB"),
+        "macros.tex": ("\\def\\a{" + "\\a" * 99 + "}" + "\\a" * 200_000, "oversized"),
         "latin.txt": ("café au lait".encode("cp1252"), "broken: not UTF-8"),
         "old.doc": ("words", "unsupported"),
         "tiny.txt": ("hi", "short"),
@@ -162,7 +164,7 @@ def test_the_list_of_skips_is_bounded_and_the_count_is_not(tmp_path):
 def test_control_codes_and_broken_characters_never_get_through(tmp_path):
     record = {"id": "a\x1b[2J\nb", "title": "t\x07", "text": "x\x00y\ud800z"}
     [document] = corpus(write(tmp_path, {"\x1b.jsonl": json.dumps(record)}))
-    assert (document.id, document.title, document.text) == ("a[2J b", "t", "xyz")
+    assert (document.id, document.title, document.text) == ("a b", "t", "xyz")
     assert document.source.isprintable()
 
 

@@ -47,6 +47,7 @@ def parquet(records):
 COLLECTIONS = {
     "plain.jsonl": jsonl(RECORDS),
     "windows.JSONL": "\ufeff" + jsonl(RECORDS).replace("\n", "\r\n\r\n"),
+    "mac.jsonl": jsonl(RECORDS).replace("\n", "\r"),
     "indented.jsonl": "".join(json.dumps(each, indent=2) for each in RECORDS),
     "array.jsonl": json.dumps(RECORDS),
     "pes2o.json.gz": gzip.compress(jsonl(RECORDS).encode()),
@@ -184,12 +185,13 @@ def test_docx_reads_with_changes_accepted(read):
 
 def test_a_latex_project_is_one_document(tmp_path):
     files = {
-        "paper/main.tex": r"""\documentclass{article}\newcommand{\ours}{Porter\xspace}\title{On \ours\thanks{x}}
+        "paper/main.tex": r"""\documentclass{article}\newcommand{\ours}{Porter\xspace}
+\title{On \ours\thanks{x}}
 \begin{document}\maketitle
 % a remark
 \input{intro}\input{../private}\input{main}
 \begin{thebibliography}{9}A book\end{thebibliography}\end{document}Notes""",
-        "paper/intro.tex": r"\section*{Why}\label{s}\ours{} saves 5\% of \emph{all} $\frac{a}{b}$ \unknown. % no",
+        "paper/intro.tex": r"\section*{Why}\label{s}\ours{} saves 5\% of \emph{all} $\frac{a}{b}$ \odd. % no",
         "paper/loose.tex": r"\section{Alone} A body with no preamble.",
         "private.tex": "private",
     }
@@ -198,19 +200,19 @@ def test_a_latex_project_is_one_document(tmp_path):
         (tmp_path / name).write_text(text)
     documents = Corpus([str(tmp_path / "paper")], ReaderSettings(min_chars=1))
     assert [(each.title, each.text) for each in documents] == [
-        ("On Porter", "# On Porter\n\n## Why\n\nPorter saves 5% of all $\\frac{a}{b}$ \\unknown."),
+        ("On Porter", "# On Porter\n\n## Why\n\nPorter saves 5% of all $\\frac{a}{b}$ \\odd."),
         ("loose", "## Alone\n\nA body with no preamble."),
     ]
 
 
 def pdf(*pages):
     """A PDF whose pages are drawn by the given operators."""
-    font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    setup = "/MediaBox[0 0 600 800]/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
     kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(pages)))
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>"]
     for page in pages:
         objects += [
-            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Resources{font}/Contents {len(objects) + 2} 0 R>>",
+            f"<</Type/Page/Parent 2 0 R{setup}/Contents {len(objects) + 2} 0 R>>",
             f"<</Length {len(page)}>>stream\n{page}\nendstream",
         ]
     body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))

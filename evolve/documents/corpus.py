@@ -106,7 +106,9 @@ class Corpus:
         label = _label(found.id) or _label(name + found.place)
         return Document(
             id=label,
-            title=_label(found.title) or _first_line(text) or (label if found.place else PurePath(name).stem),
+            title=_label(found.title)
+            or _first_line(text)
+            or (label if found.id or found.place else PurePath(name).stem),
             text=shorten(text, self.settings.max_chars),
             source=source,
             fingerprint=fingerprint(text),

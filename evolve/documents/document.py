@@ -5,14 +5,18 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # Control codes, soft hyphens, zero-width spaces, stray byte-order marks, and halves of surrogate pairs,
 # which JSON can hold and UTF-8 cannot.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]")
+_SYMBOL_RUN = re.compile(r"[^\x00-\x7f\w]{1000}")  # normalising a run of accents takes quadratic time
 _BLANK_LINES = re.compile(r"\n\n\n+")
-_ABSTRACT = re.compile(r"^[#* ]{0,9}(?:Abstract|ABSTRACT)\**(?: \{.*\})?(?:$| ?[.:—–])[*\s]*", re.MULTILINE)
+_ABSTRACT = re.compile(
+    r"^[#* ]{0,9}(?:Abstract|ABSTRACT)\**(?: \{.*\})?(?:$| ?[.:—–]| (?=[A-Z]))[*\s]*", re.MULTILINE
+)
 _FRONT_MATTER_CHARS = 10_000
 
-_STOP = r"(?<!\bal)(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bFig)(?<!\b[A-Zv])[.!?][\"'”’)\]]?"
+_STOP = r"(?<!\bal)(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bFig)(?<!\b[A-Zv])(?<!\n\d)[.!?][\"'”’)\]]?"
 _BREAKS = [  # best first; each match ends where the text may end
     re.compile(r"\S(?=\n\n#{1,6} )"),
     re.compile(_STOP + r"(?=\n\n)"),
@@ -41,8 +45,10 @@ class Document:
 
 def tidy(text: str) -> str:
     """Make a text the same whichever editor saved it. Indentation stays, as code and lists need it."""
-    lines = (_INVISIBLE.sub("", line).rstrip() for line in text.splitlines())
-    return unicodedata.normalize("NFC", _BLANK_LINES.sub("\n\n", "\n".join(lines)).strip())
+    text = _INVISIBLE.sub("", "\n".join(_COLOUR_CODE.sub("", text).splitlines()))
+    text = text if text.isascii() else _SYMBOL_RUN.sub("\\g<0>\n", text)
+    text = "\n".join(map(str.rstrip, text.split("\n")))
+    return unicodedata.normalize("NFC", _BLANK_LINES.sub("\n\n", text).strip())
 
 
 def one_line(text: str) -> str:
@@ -51,6 +57,8 @@ def one_line(text: str) -> str:
 
 def fingerprint(tidy_text: str) -> str:
     letters = "".join(unicodedata.normalize("NFKC", tidy_text).split())
+    for typeset, typed in zip("‘’“”‐–—", "''\"\"---", strict=True):  # word processors swap these unasked
+        letters = letters.replace(typeset, typed)
     return hashlib.sha256(letters.encode()).hexdigest()[:16]
 
 

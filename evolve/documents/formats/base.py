@@ -1,6 +1,7 @@
 """What every reader returns, and the limits that they share."""
 
 from dataclasses import dataclass
+from json import JSONDecodeError
 from pathlib import Path
 from typing import IO, Literal
 
@@ -52,6 +53,8 @@ def explain(error: Exception, place: str = "") -> Unreadable:
             return Unreadable(error.cause, error.detail, error.place or place)
         case UnicodeDecodeError():
             return Unreadable("broken", "not UTF-8 text; save it as UTF-8", place)
+        case JSONDecodeError():
+            return Unreadable("broken", f"not JSON ({error.msg}, column {error.colno})", place)
         case RecursionError():
             return Unreadable("oversized", "nested too deeply", place)
         case OSError(strerror=str(message)):

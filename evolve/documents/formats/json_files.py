@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import IO
 
-from evolve.documents.formats.base import MAX_BYTES, Found, explain, too_many_bytes
+from evolve.documents.formats.base import MAX_BYTES, Found, Unreadable, explain, too_many_bytes
 from evolve.documents.formats.records import from_record, names_text
 
 _DECODER = json.JSONDecoder(strict=False)  # a raw tab in a string has only one meaning
@@ -37,15 +37,16 @@ def _opening(file: IO[bytes]) -> bytes:
 
 def _by_line(file: IO[bytes], text_key: str | None) -> Iterator[Found]:
     """A damaged line costs only its own record."""
-    for number, line in enumerate(iter(lambda: file.readline(MAX_BYTES + 1), b""), 1):
+    lines = io.TextIOWrapper(file, "latin-1")  # finds any line ending, and leaves decoding to each line
+    for number, line in enumerate(iter(lambda: lines.readline(MAX_BYTES + 1), ""), 1):
         place = f":{number}"
         if len(line) > MAX_BYTES:
             yield too_many_bytes(place)
-            while line and not line.endswith(b"\n"):
-                line = file.readline(_CHUNK)
+            while line and not line.endswith("\n"):
+                line = lines.readline(_CHUNK)
             continue
         try:
-            if text := line.decode("utf-8-sig").strip():
+            if text := line.encode("latin-1").decode("utf-8-sig").strip():
                 yield from _records(_DECODER.decode(text), text_key, place)
         except (ValueError, RecursionError) as error:
             yield explain(error, place)
@@ -61,7 +62,7 @@ def _by_value(file: IO[bytes], text_key: str | None) -> Iterator[Found]:
         except StopIteration:
             return
         except json.JSONDecodeError as error:
-            raise explain(ValueError(f"{error.msg}; nothing from here on can be read"), place) from error
+            raise Unreadable("broken", f"not JSON from here on ({error.msg})", place) from error
 
 
 def _values(file: IO[str], in_array: bool) -> Iterator[object]:

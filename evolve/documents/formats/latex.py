@@ -18,7 +18,7 @@ _COMMENT = re.compile(
 )
 _INPUT = re.compile(r"\\(?:input|include|subfile)\s*\{([^{}\n]{1,200})\}")
 _OPTIONS = r"\*?(?:\[[^\[\]]{0,300}\])?"
-_DEFINITION = r"(?:(?:re)?newcommand|providecommand|def)\*?\s*\{?\s*(\\[A-Za-z]+)\s*\}?\s*"
+_DEFINITION = r"(?:(?:re)?newcommand|providecommand|def)\*?\s*+\{?\s*+(\\[A-Za-z]++)\s*+\}?"
 _LAYOUT = re.compile(
     r"\\(?:maketitle|centering|noindent|newpage|clearpage|tableofcontents|xspace|hline|(?:top|mid|bottom)rule"
     r"|footnotesize|scriptsize|small)(?![A-Za-z])"

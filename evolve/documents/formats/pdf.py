@@ -86,14 +86,14 @@ def _mend_words(text: str) -> str:
 
     def mend(match: re.Match[str]) -> str:
         head, tail = match[1], match[2]
-        before, after = head.rpartition("-")[2], tail.partition("-")[0]
-        if f"{head}{tail}".lower() in known or f"{before}{after}".lower() in known:
+        if f"{head}{tail}".lower() in known:
             return head
         real = (
             f"{head}-{tail}".lower() in known
+            or "-" in head + tail  # typesetters break a compound only at its own hyphens
             or not (head[-1] + tail[0]).isalpha()
             or not (head[-1] + tail[0]).islower()
-            or (before.lower() in known and after.lower() in known and len(before + after) > 4)
+            or (head.lower() in known and tail.lower() in known and len(head + tail) > 4)
         )
         return f"{head}-" if real else head
 
