@@ -3,16 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from functools import cache
 
 from evolve.population.patch.checks import check_change
 from evolve.population.patch.diff import ADDED, NO_FILE, Hunk, PatchError, Section, quote
 from evolve.population.patch.edit import edited
 from evolve.population.patch.headers import existing, plain_paths
-from evolve.population.patch.locate import File, without_blank_edges
+from evolve.population.patch.locate import File, Scaffold, without_blank_edges
 from evolve.population.patch.parse import parse
-
-_ADD_HEADERS = "Put '--- a/PATH' and '+++ b/PATH' above it"
 
 
 @dataclass
@@ -34,7 +31,7 @@ def apply_diff(files: Mapping[str, str], reply: str) -> dict[str, str]:
     for change in changes:
         if change.target != change.source and change.target in files and change.target not in sources:
             raise PatchError(
-                f"{change.target} already exists. To change it, use '--- a/{change.target}' and quote its lines."
+                f"{change.target} already exists. To change it, name it in both headers and quote its lines."
             )
         text = _created(change) if change.source == NO_FILE else _changed(change, files[change.source])
         if change.target != NO_FILE:
@@ -62,12 +59,12 @@ def _created(change: _Change) -> str:
 
 
 def _changes(sections: list[Section], files: Mapping[str, str]) -> Iterator[_Change]:
-    opened = cache(lambda path: File(path, files[path]))
+    scaffold = Scaffold(files)
     misnamed, created = None, None
     for section in sections:
         if not (section.source or section.target):
             for hunk in section.hunks:
-                path = _home(hunk, [opened(path) for path in files])
+                path = scaffold.home(hunk)
                 yield _Change(path, path, [hunk])
             continue
         source, target = plain_paths(section, files)
@@ -79,20 +76,6 @@ def _changes(sections: list[Section], files: Mapping[str, str]) -> Iterator[_Cha
         if misnamed and created:
             raise PatchError(f"{misnamed}, so it is unclear where {created} belongs. Give exact paths.")
         yield change
-
-
-def _home(hunk: Hunk, files: list[File]) -> str:
-    """The only file that a hunk without a header can belong to."""
-    if len(files) == 1:
-        return files[0].path
-    trimmed = without_blank_edges(hunk)
-    homes = [file.path for file in files if trimmed.old and file.find(trimmed)[0]]
-    if len(homes) != 1:
-        fits = f"fits {', '.join(homes[:5])}" if homes else "matches no file"
-        raise PatchError(
-            f"Hunk {hunk.number} names no file and {fits}. {_ADD_HEADERS}, and copy lines exactly."
-        )
-    return homes[0]
 
 
 def _resolved(section: Section, source: str, target: str, files: Mapping[str, str]) -> _Change:
@@ -111,9 +94,11 @@ def _resolved(section: Section, source: str, target: str, files: Mapping[str, st
             f"The header names both {source} and {target}. Name one file twice, or to rename it add "
             "'diff --git', 'rename from' and 'rename to' lines."
         )
-    if path := old or new:
+    path = old or new
+    if path and (path in (source, target) or any(hunk.old for hunk in section.hunks)):
         return _Change(path, path, section.hunks)
-    if all(not hunk.old and hunk.start == -1 for hunk in section.hunks):  # '@@ -0,0' says that it is new
+    starts_from_nothing = all(not hunk.old and hunk.start == -1 for hunk in section.hunks)  # '@@ -0,0'
+    if not path and starts_from_nothing:
         return replace(change, source=NO_FILE)
     raise _no_such_file(target, files)
 

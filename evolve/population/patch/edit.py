@@ -53,7 +53,7 @@ def _ending_at(file: File, index: int) -> str:
 
 def _edits(file: File, hunk: Hunk, start: int) -> Iterator[_Edit]:
     old = [line._replace(text=line.text.removeprefix(BOM)) for line in hunk.old]
-    _check_edges(file, hunk, start, start + len(old))
+    _check_additions(file, hunk, start, start + len(old))
     indenter = Indenter(list(zip(old, file.lines[start : start + len(old)], strict=True)))
     final_newline = _final_newline(hunk.lines)
     first = 0
@@ -74,13 +74,14 @@ def _final_newline(lines: Sequence[Line]) -> bool | None:
     return marked.isdisjoint((ADDED, CONTEXT)) if marked else None
 
 
-def _check_edges(file: File, hunk: Hunk, start: int, end: int) -> None:
-    """Context that starts with '+' and lost its space reads as an addition. At a hunk's edge it still fits."""
-    for line, beside in ((hunk.lines[0], start - 1), (hunk.lines[-1], end)):
-        if line.kind == ADDED and 0 <= beside < len(file.lines) and line.written == file.lines[beside]:
+def _check_additions(file: File, hunk: Hunk, start: int, end: int) -> None:
+    """Context that starts with '+' and lost its space reads as an addition, and the hunk may still fit."""
+    beside = file.lines[max(start - 1, 0) : start] + file.lines[end : end + 1]
+    for line in hunk.lines:
+        if line.kind == ADDED and (line.written in beside or line.written in file.plus_bullets):
             raise PatchError(
-                f"{file.path}, hunk {hunk.number}: {quote(line.written)} is line {beside + 1} of the file, "
-                "but reads as an addition. Put a space before it, and end the hunk with context."
+                f"{file.path}, hunk {hunk.number}: {quote(line.written)} is already a line of the file, but "
+                "reads as an addition. To keep it as context, put a space before it."
             )
 
 

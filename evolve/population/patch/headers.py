@@ -81,7 +81,7 @@ def read_detail(section: Section | None, line: str) -> bool:
     elif line.startswith("deleted file mode"):
         section.target = NO_FILE
     else:
-        return False
+        return line.startswith(("index ", "similarity index ", "dissimilarity index "))
     return True
 
 

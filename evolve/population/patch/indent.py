@@ -42,19 +42,24 @@ class Indenter:
             return added
         if self._padded and all(text[0] == " " for text in solid):
             return [text[1:] for text in added]
-        removed = _depths(self.matched[first:end])
-        witnesses = removed or _depths(self.matched[max(first - 1, 0) : end + 1])
+        witnesses = _depths(self.matched[first:end]) or _depths(self.matched[max(first - 1, 0) : end + 1])
+        as_written = bool(witnesses) and _exact(witnesses)
+        indented = any(depth.quoted for depth in witnesses)
         if self._scale is None:
-            trusted = any(depth.quoted for depth in witnesses) or not self.flattened
-            return added if witnesses and trusted and _exact(witnesses) else None
+            return added if as_written and (indented or not self.flattened) else None
         if not self._anchored(indentation(solid[0]), first, end):
             return None
-        depths = {quoted: self._translate(quoted) for quoted in set(map(indentation, solid))}
-        if None in depths.values():
-            return None
-        return [
-            f"{depths[indentation(text)]}{text.lstrip(_BLANKS)}" if text.strip() else text for text in added
-        ]
+        moved = self._moved(added)
+        return None if as_written and indented and moved != added else moved  # two readings, no answer
+
+    def _moved(self, added: list[str]) -> list[str] | None:
+        moved = []
+        for text in added:
+            depth = self._translate(indentation(text)) if text.strip() else ""
+            if depth is None:
+                return None
+            moved.append(depth + text.lstrip(_BLANKS))
+        return moved
 
     @cached_property
     def _padded(self) -> bool:
@@ -78,7 +83,7 @@ class Indenter:
         return Depth(*("".join(set("".join(side))) for side in zip(*self.depths, strict=True)))
 
     def _anchored(self, depth: str, first: int, end: int) -> bool:
-        """Whether added lines share the hunk's error. They might be right as written, and the context wrong."""
+        """Whether added lines share the hunk's error, since they might be right as they are written."""
         if depth in self.table:
             return True
         if first != end or first == 0:
@@ -95,7 +100,8 @@ class Indenter:
         if self._scale is None or len(set(quoted + self._characters.quoted)) > 1:
             return None
         # One depth cannot tell a shift from a change of scale, so the two must count in the same unit.
-        if len(self.depths) == 1 and (quoted.strip(character) or step % _unit(known.actual)):
+        unit = _unit(known.actual)
+        if len(self.depths) == 1 and (quoted.strip(character) or step % unit or len(quoted) % unit):
             return None
         width = len(known.actual) + step * self._scale
         return character * int(width) if width >= 0 and width.denominator == 1 else None

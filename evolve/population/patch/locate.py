@@ -1,7 +1,10 @@
 """Find the one place in a file that each hunk quotes."""
 
-from collections.abc import Callable, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
+from itertools import accumulate
 
 from evolve.population.patch.diff import BOM, CONTEXT, Hunk, PatchError
 from evolve.population.patch.explain import mismatch
@@ -26,6 +29,10 @@ class File:
             self.endings.append("")
         self._joined: dict[Callable[[str], str], str] = {}
 
+    @cached_property
+    def plus_bullets(self) -> set[str]:
+        return {line for line in self.lines if line.startswith("+ ") and line[2:3].strip()}
+
     def find(self, hunk: Hunk) -> tuple[list[int], Callable[[str], str]]:
         """The first few places that match under the strictest reading that matches at all."""
         starts: list[int] = []
@@ -49,6 +56,35 @@ class File:
         first, last = max(hunk.start - reach, 0), hunk.start + reach
         window = [reading(line) for line in self.lines[first : last + len(wanted)]]
         return [first + at for at in range(last - first + 1) if window[at : at + len(wanted)] == wanted]
+
+
+class Scaffold:
+    """Every file end to end, to find the home of a hunk that has no header in one search."""
+
+    def __init__(self, files: Mapping[str, str]) -> None:
+        self.files = files
+
+    @cached_property
+    def _index(self) -> tuple[File, list[int]]:
+        # No hunk can run from one file into the next, since a reply may not contain NUL.
+        texts = [text.removeprefix(BOM).removesuffix("\n") + "\n\0\n" for text in self.files.values()]
+        return File("", "".join(texts)), list(accumulate(text.count("\n") for text in texts))
+
+    def home(self, hunk: Hunk) -> str:
+        paths = list(self.files)
+        if len(paths) == 1:
+            return paths[0]
+        whole, ends = self._index
+        trimmed = without_blank_edges(hunk)
+        starts = whole.find(trimmed)[0] if trimmed.old else []
+        homes = sorted({paths[bisect_right(ends, start)] for start in starts})
+        if len(homes) == 1 and len(starts) < _MATCHES_SHOWN:
+            return homes[0]
+        fits = f"fits several places in {', '.join(homes)}" if homes else "matches none"
+        raise PatchError(
+            f"Hunk {hunk.number} names no file and {fits}. "
+            "Put '--- a/PATH' and '+++ b/PATH' above it, and copy the file's lines exactly."
+        )
 
 
 def _quoted(hunk: Hunk) -> list[str]:

@@ -23,6 +23,8 @@ MAX_REPLY = 1_000_000  # characters
 MAX_HUNKS = 500
 
 _RANGES = re.compile(r"@@+ *-(\d{1,9})(?:,(\d{1,9}))? +\+\d{1,9}(?:,(\d{1,9}))? *(?:@@|$)")
+_STRAY = re.compile(r"\+|-(\w|- |  |$)|<<<<<<< |[ \t>]++(@@|\+\+\+ )")  # but "- text" is a bullet
+_DIVIDER = re.compile(r"\*\*\* (Begin Patch|End Patch|End of File)|diff -\w+ .*|Index: \S+|={60,}")
 _FORMAT = (
     "Send one unified diff in a ```diff fence: '--- a/PATH', '+++ b/PATH', then hunks that start with '@@'."
 )
@@ -31,6 +33,8 @@ _FORMAT = (
 def parse(reply: str, files: Mapping[str, str]) -> list[Section]:
     if len(reply) > MAX_REPLY:
         raise PatchError(f"The reply has {len(reply):,} characters; the limit is {MAX_REPLY:,}. Send less.")
+    if "\0" in reply:
+        raise PatchError("The reply contains a NUL character, which cannot be stored as text. Remove it.")
     reader = _Reader(files)
     for block in blocks(reply.removeprefix(BOM)):
         reader.read(block)
@@ -67,20 +71,25 @@ class _Reader:
                 continue
             if line.startswith("@@"):
                 self._open_hunk(line)
-            elif self.hunk and (fenced or not self._starts_prose(self.hunk, line)):
+            elif self.hunk and (fenced or not self._starts_prose(self.hunk, line, following)):
                 _append(self.hunk, line)
             elif self._starts_hunk(line, following, is_diff):
                 _append(self._open_hunk(""), line)
             else:
                 self._read_prose(line)
         if fenced and named and self.hunks == hunks_before and not self.section:
-            raise PatchError(f"The block for {quote(named)} is not a diff. {_FORMAT}")
+            self._check_is_quotation(block, named)
         self.ends_short = not fenced and self.hunk is not None and _stops_short(self.hunk)
         self._close_hunk()
         if fenced or (self.section and self.section.hunks):
             self.section = None
         if fenced:
             self.caption = None
+
+    def _check_is_quotation(self, block: Block, path: str) -> None:
+        """New text under a file's name is a change, and would be lost."""
+        if any(line.strip() not in self.file_lines for line in block.lines if line.strip()):
+            raise PatchError(f"The block for {quote(path)} is not a diff. {_FORMAT}")
 
     def _read_header(self, line: str, following: str) -> bool:
         if line.startswith(("--- ", "+++ ")) and self._is_path_line(line, following):
@@ -93,7 +102,7 @@ class _Reader:
         if section := git_header(line):
             self._open_section(section)
             return True
-        if line.rstrip() in ("*** Begin Patch", "*** End Patch", "*** End of File"):
+        if _DIVIDER.fullmatch(line.rstrip()) and line.strip() not in self.file_lines:
             self._close_hunk()
             return True
         return not self.hunk and read_detail(self.section, line)
@@ -112,11 +121,13 @@ class _Reader:
         if not line or (following.startswith("@@") and line[0] not in "+-"):
             return False
         under_header = self.section is not None and not self.section.hunks
-        return line[0] in "+- " and (is_diff or under_header)
+        return (is_diff and under_header) or (line[0] in "+- " and (is_diff or under_header))
 
-    def _starts_prose(self, hunk: Hunk, line: str) -> bool:
+    def _starts_prose(self, hunk: Hunk, line: str, following: str) -> bool:
         """Outside a fence, unmarked text ends a hunk, unless it may be the rest of a changed line."""
         if not hunk.lines or hunk.lines[-1].kind != CONTEXT:
+            return False
+        if following.startswith(CONTEXT) and following.strip() in self.file_lines:
             return False
         return line == "---" or (line[:1] not in "+- \\" and line.strip() not in self.file_lines)
 
@@ -124,8 +135,7 @@ class _Reader:
         self._close_hunk()
         if not line.strip():
             return
-        removes = line[0] == "-" and (line[1:].strip() in self.file_lines or re.match(r"-(\w|- |  )", line))
-        if removes or line.startswith(("+", "<<<<<<< ")):
+        if (line[0] == REMOVED and line[1:].strip() in self.file_lines) or _STRAY.match(line):
             raise PatchError(
                 f"The line {quote(line)} looks like a change but is outside every hunk. {_FORMAT} "
                 "Start each line of a hunk, fences included, with ' ', '+' or '-'."
