@@ -60,9 +60,9 @@ def _parser() -> ArgumentParser:
 
     curves = command("gain", _gain, 30, "true gain by landscape, method and budget")
     curves.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
-    tune = command("tune", _tune, 30, "rank GEPA's settings")
-    tune.add_argument("--edits", nargs="+", type=int, default=[1, 2, 4, 6, 8])
-    tune.add_argument("--minibatches", nargs="+", type=int, default=[3, 5, 10, 20])
+    tune = command("tune", _tune, 10, "rank GEPA's settings")
+    tune.add_argument("--edits", nargs="+", type=int, default=[2, 4, 6, 8, 12])
+    tune.add_argument("--minibatches", nargs="+", type=int, default=[5, 10, 20])
     tune.add_argument("--selections", nargs="+", choices=SELECTIONS, default=SELECTIONS[:2])
     tune.add_argument("--merge", nargs="+", choices=["off", "on"], default=["off", "on"])
     for each in curves, tune:
@@ -79,7 +79,7 @@ def _parser() -> ArgumentParser:
     each.add_argument("--budgets", nargs="+", type=int, default=[1000, 30000])
     each = command("real", _real, 3, "evolve a prompt for a real local model")
     each.add_argument("--methods", nargs="+", choices=METHODS, default=["pooled", "paper", "gepa-tuned"])
-    each.add_argument("--budget", type=int, default=600)
+    each.add_argument("--budget", type=int, default=500)
     commands.add_parser("all", parents=[shared], help=", ".join(IN_ALL))
     return parser
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, Protocol
 
-import gepa
+import gepa.api
 from gepa.core.adapter import EvaluationBatch
 
 import evolve
@@ -101,7 +101,7 @@ class Gepa:
         problem = make()
         adapter: Any = _GepaAdapter(problem, max(budgets), self.edits)
         with suppress(_BudgetSpent):
-            gepa.optimize(
+            gepa.api.optimize(
                 problem.baseline(),
                 list(problem.train),
                 list(problem.validation),
@@ -173,5 +173,5 @@ METHODS: dict[str, Method] = {
     "pooled": Evolve("pooled"),
     "paper": Evolve("paper"),
     "gepa": Gepa(),
-    "gepa-tuned": Gepa(edits=4, minibatch=10),
+    "gepa-tuned": Gepa(edits=8, minibatch=10, selection="current_best"),  # chosen with `tune`
 }
