@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from evolve.app.optimize import Result, optimize
-    from evolve.errors import EvolveError
+    from evolve.errors import EvolveError, Unresolved
     from evolve.population.patch import PatchError, apply_diff
     from evolve.search.task import Outcome
 
-__all__ = ["EvolveError", "Outcome", "PatchError", "Result", "apply_diff", "optimize"]
+__all__ = ["EvolveError", "Outcome", "PatchError", "Result", "Unresolved", "apply_diff", "optimize"]
 
 # Imported on first use, so that the reading commands start at once.
 _HOMES = {
@@ -17,6 +17,7 @@ _HOMES = {
     "Outcome": "evolve.search.task",
     "PatchError": "evolve.population.patch",
     "Result": "evolve.app.optimize",
+    "Unresolved": "evolve.errors",
     "apply_diff": "evolve.population.patch",
     "optimize": "evolve.app.optimize",
 }

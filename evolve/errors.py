@@ -11,3 +11,11 @@ class BudgetExhausted(Exception):
 
 class Unresolved(Exception):
     """A model gave no usable reply within its retries. This says nothing about the scaffold."""
+
+
+class Interrupted(Exception):
+    """A signal asked the run to stop."""
+
+    def __init__(self, signal: int) -> None:
+        super().__init__("interrupted; finished work is kept, and the same command continues")
+        self.signal = signal

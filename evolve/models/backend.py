@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypedDict
 
-from evolve.models.settings import ModelSettings
+from evolve.models.settings import ModelSettings, Price
 
 
 class Message(TypedDict):
@@ -26,12 +26,18 @@ class Reply:
     input_tokens: int
     output_tokens: int
     cached_tokens: int = 0  # the part of the input that a prefix cache served
+    written_tokens: int = 0  # and the part written to one
     cut_off: bool = False  # max_tokens ended it
 
 
 class Backend(Protocol):
+    def prepare(self, role: str, model: ModelSettings) -> Price | None:
+        """Refuse a model that cannot work, at no cost. Returns its list price, if one is known."""
+
     async def complete(self, request: Request) -> Reply:
         """One attempt, with no retries. Raises `Transient`, `Unresolved` or `EvolveError`."""
+
+    async def close(self) -> None: ...
 
 
 class Transient(Exception):

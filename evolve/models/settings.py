@@ -2,22 +2,35 @@
 
 from typing import Any
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from evolve.settings import Settings
 
+ROLES = ("orchestrator", "challenger", "verifier", "weak", "strong", "judge", "analyzer", "implementer")
+
 
 class Price(Settings):
-    """Dollars per million tokens."""
+    """Dollars per million tokens. `[input, output]` and a single number for both are accepted too."""
 
     input: NonNegativeFloat
     output: NonNegativeFloat
-    cached: NonNegativeFloat | None = None  # input served from a prefix cache; default: as input
+    cached: NonNegativeFloat | None = None  # input read from a prefix cache; default: as input
+    cache_write: NonNegativeFloat | None = None  # input written to one; default: as input
 
-    def of(self, input_tokens: int, output_tokens: int, cached_tokens: int = 0) -> float:
-        cached = self.input if self.cached is None else self.cached
-        fresh = input_tokens - cached_tokens
-        return (fresh * self.input + cached_tokens * cached + output_tokens * self.output) / 1e6
+    @model_validator(mode="before")
+    @classmethod
+    def _from_short_forms(cls, given: Any) -> Any:
+        if isinstance(given, int | float):
+            given = [given, given]
+        return dict(zip(cls.model_fields, given, strict=False)) if isinstance(given, list) else given
+
+    def of(self, input_tokens: int, output_tokens: int, cached: int = 0, written: int = 0) -> float:
+        return (
+            max(input_tokens - cached - written, 0) * self.input
+            + cached * (self.input if self.cached is None else self.cached)
+            + written * max(self.cache_write or 0, self.input)
+            + output_tokens * self.output
+        ) / 1e6
 
 
 class ModelSettings(Settings):
@@ -28,13 +41,24 @@ class ModelSettings(Settings):
     max_tokens: PositiveInt = 8192
     context_tokens: PositiveInt = 100_000
     timeout: PositiveFloat = 600
+    patience: PositiveFloat = 120  # seconds of nothing but failures before the run stops
     concurrency: PositiveInt | None = None
     price: Price | None = None
+    structured: bool = True  # whether the endpoint takes a JSON schema
     extra_body: dict[str, Any] = Field(default_factory=dict)
 
     @property
     def provider(self) -> str:
         return self.model.partition("/")[0]
+
+    @property
+    def endpoint(self) -> str:
+        return self.api_base or self.provider
+
+    @property
+    def prompt_chars(self) -> int:
+        """Room for a prompt, at a cautious three characters a token."""
+        return 3 * max(self.context_tokens - self.max_tokens, self.context_tokens // 4)
 
 
 class BudgetSettings(Settings):
