@@ -1,0 +1,104 @@
+"""Runs evaluations, a bounded number at once, and each only once."""
+
+import asyncio
+import math
+import zlib
+from collections import deque
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from evolve.errors import EvolveError, Unresolved
+from evolve.journal import Evaluation, Journal
+from evolve.models.budget import cost_of_calls
+from evolve.population.repository import Files
+from evolve.prompts import shorten
+from evolve.search.allowance import Allowance
+from evolve.search.scale import Scale
+from evolve.search.task import Outcome, Task, Trial
+from evolve.tasking import Jobs
+
+MAX_TRACE_CHARS = 400_000
+_WINDOW = 16  # the run stops when half of this many evaluations in a row are unresolved
+
+
+class Evaluator:
+    def __init__(
+        self,
+        task: Task,
+        items: Mapping[str, Any],
+        journal: Journal,
+        allowance: Allowance,
+        jobs: Jobs,
+        concurrency: int,
+        seed: int,
+    ) -> None:
+        self.allowance, self.concurrency, self.scale = allowance, concurrency, Scale()
+        self._task, self._items, self._journal, self._jobs, self._seed = task, items, journal, jobs, seed
+        self._slots = asyncio.Semaphore(concurrency)
+        self._waiting: set[asyncio.Future[Evaluation]] = set()
+        self._unresolved: deque[bool] = deque(maxlen=_WINDOW)
+        for (score,) in journal.db.execute("SELECT score FROM evaluations WHERE purpose != 'test'"):
+            self.scale.add(score)
+
+    @property
+    def idle(self) -> bool:
+        return self.allowance.waiting + self.allowance.running < self.concurrency
+
+    def submit(self, plan: Evaluation, files: Callable[[], Files]) -> "asyncio.Future[Evaluation]":
+        """Queue an evaluation, or return the journalled result for its key."""
+        run = self._journal.find(Evaluation, "key = ?", plan.key) or plan
+        if run.status != "started":
+            known: asyncio.Future[Evaluation] = asyncio.get_running_loop().create_future()
+            known.set_result(run)
+            return known
+        job = self._jobs.start(self._run(run, files))
+        self._waiting.add(job)
+        self.allowance.waiting += 1
+        return job
+
+    def withdraw(self, job: "asyncio.Future[Evaluation]") -> None:
+        """Cancel an evaluation, unless it has started."""
+        if job in self._waiting:
+            self._leave_queue(job)
+            job.cancel()
+
+    def _leave_queue(self, job: Any) -> None:
+        self._waiting.remove(job)
+        self.allowance.waiting -= 1
+
+    async def _run(self, run: Evaluation, files: Callable[[], Files]) -> Evaluation:
+        async with self._slots:
+            self._leave_queue(asyncio.current_task())
+            self.allowance.check()
+            self.allowance.running += 1
+            try:
+                await self._evaluate(self._journal.save(run), files())
+            finally:
+                self.allowance.running -= 1
+        cost = cost_of_calls(self._journal, "evaluation = ?", run.id)
+        run.usd, run.tokens = cost.usd, cost.tokens
+        self._journal.save(run)
+        self.allowance.finish(cost)
+        self.scale.add(run.score)
+        self._unresolved.append(run.status == "unresolved")
+        if run.status == "unresolved" and sum(self._unresolved) >= _WINDOW // 2:
+            raise EvolveError(f"half of the evaluations end without a result: {run.trace}")
+        return run
+
+    async def _evaluate(self, run: Evaluation, files: Files) -> None:
+        seed = zlib.crc32(f"{self._seed} {run.key}".encode()) >> 1
+        trial = Trial(run.id or 0, run.key, self._items[run.item], run.purpose, seed)
+        try:
+            _write_down(await self._task.evaluate(files, trial), run)
+        except Unresolved as error:
+            run.status, run.trace = "unresolved", str(error)
+
+
+def _write_down(outcome: Outcome, run: Evaluation) -> None:
+    scored = outcome.score is not None and math.isfinite(outcome.score)
+    run.score = outcome.score if scored else None
+    run.status = "scored" if scored and not outcome.crashed else "crashed"
+    run.trace = shorten(outcome.trace, MAX_TRACE_CHARS) or (
+        "" if scored else f"the score was {outcome.score}"
+    )
+    run.summary, run.details = outcome.summary, outcome.details

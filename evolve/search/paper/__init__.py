@@ -1,0 +1,1 @@
+"""The search exactly as published: one edit an iteration, and a gate that compares two means."""

@@ -1,0 +1,105 @@
+"""The decisions that differ between searches, and the things that every part works with."""
+
+import math
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Protocol
+
+from evolve.journal import Edit, Evaluation, Iteration, Journal, Mutant
+from evolve.population.lineage import Population
+from evolve.population.variants import Variants
+from evolve.search.allowance import Allowance
+from evolve.search.deck import Deck
+from evolve.search.duel import Duel
+from evolve.search.evaluator import Evaluator
+from evolve.search.settings import SearchSettings
+from evolve.search.statistics import estimate
+
+if TYPE_CHECKING:
+    from asyncio import Future
+
+Minibatch = list[tuple[str, list[int]]]  # each run's item, and the edits that it carries
+
+
+class Screening(Protocol):
+    """Decides what is run on training items, and which mutants are worth a gate."""
+
+    least_budget: int  # evaluations, to get as far as one verdict
+
+    def has_room(self) -> bool:
+        """Whether another iteration is worth starting now."""
+
+    def minibatch(self, parent: Mutant, rng: random.Random) -> Minibatch: ...
+
+    async def learn(self, iteration: Iteration, runs: Sequence[Evaluation]) -> int:
+        """Take in a finished minibatch. Returns how many new edits are wanted."""
+
+    def mutant(self, parent: Mutant, new_edits: Sequence[Edit]) -> Mutant | None: ...
+
+    def last_mutant(self) -> Mutant | None:
+        """Asked when no iteration can start: what is still worth a gate?"""
+
+    def hear(self, mutant: Mutant) -> None:
+        """Take in a gate's verdict."""
+
+
+class Gate(Protocol):
+    """Decides which mutants join the population, and what each candidate's score is."""
+
+    async def judge(self, mutant: Mutant) -> None:
+        """Compare a mutant with its parent on validation items, and write the verdict on it."""
+
+    def champion(self, judged: Mutant) -> Mutant:
+        """The best candidate, given the latest verdict."""
+
+
+@dataclass
+class Lab:
+    settings: SearchSettings
+    journal: Journal
+    population: Population
+    evaluator: Evaluator
+    train: Sequence[str]
+    validation: Sequence[str]
+    test: Sequence[str]
+    seed: int
+
+    def __post_init__(self) -> None:
+        self.variants = Variants(self.population)
+        self.iterations = int(self.journal.value("SELECT count(*) FROM iterations"))
+        dealt = self.journal.value("SELECT total(json_array_length(minibatch)) FROM iterations")
+        self.deck = Deck(self.train, self.seed, int(dealt))
+        self.open_iterations = self.open_gates = 0
+        self.failed_proposals = 0  # in a row, on the present best
+
+    @property
+    def allowance(self) -> Allowance:
+        return self.evaluator.allowance
+
+    @property
+    def iterations_left(self) -> float:
+        return (self.allowance.budget.caps.iterations or math.inf) - self.iterations
+
+    @property
+    def out_of_ideas(self) -> bool:
+        """So many proposals in a row were invalid or repeats that more would only waste money."""
+        return self.failed_proposals >= 24
+
+    def run(self, key: str, parent: Mutant, item: str, edits: list[int]) -> "Future[Evaluation]":
+        """Evaluate a candidate, with edits, on a training item."""
+        plan = Evaluation(key=key, purpose="train", agent=parent.sha, item=item, edits=edits)
+        return self.evaluator.submit(plan, partial(self.variants.files, parent.id, edits))
+
+    def duel(self, mutant: Mutant, start: int = 0) -> Duel:
+        sides = mutant, self.population.parent(mutant)
+        key = f"gate/{mutant.id}"
+        return Duel(self.evaluator, self.population, key, "validation", *sides, self.validation, start)
+
+
+def note_gain(mutant: Mutant, duel: Duel) -> None:
+    mutant.pairs = len(duel.pairs)
+    gain = estimate(duel.differences)
+    if math.isfinite(gain.error):
+        mutant.gain, mutant.error, mutant.low, mutant.high = gain.mean, gain.error, gain.low, gain.high

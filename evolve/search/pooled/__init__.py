@@ -1,0 +1,1 @@
+"""The default search: many edits share each training run, and a sequential gate confirms the winners."""

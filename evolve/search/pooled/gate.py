@@ -1,0 +1,96 @@
+"""A paired gate that stops as soon as the answer is clear."""
+
+import math
+from statistics import fmean
+
+from evolve.journal import Mutant
+from evolve.search.duel import Duel
+from evolve.search.parts import Lab, note_gain
+from evolve.search.pooled.sequential import LOOKS, look, pairs_needed
+
+FIRST_SITTING = 0.9  # of alpha; the rest is kept for taking up an undecided mutant again
+_SECOND_SITTING_SHARE = 0.25  # of the budget that is left
+
+
+class SequentialGate:
+    def __init__(self, lab: Lab, alpha: float) -> None:
+        self._lab, self._alpha = lab, alpha
+
+    async def judge(self, mutant: Mutant) -> None:
+        lab = self._lab
+        if mutant.sitting and mutant.planned_pairs == mutant.pairs:
+            more = min(self._pairs_to_settle(mutant), _SECOND_SITTING_SHARE * lab.allowance.left / 2)
+            if more < LOOKS:
+                return
+            mutant.planned_pairs += int(more)
+            lab.journal.save(mutant)
+        duel = lab.duel(mutant, start=self._first_item(mutant))
+        # With too little left for anything else to fill the slots, queue the whole gate at once.
+        last = (
+            lab.allowance.left - 2 * mutant.planned_pairs < lab.settings.minibatch or not lab.iterations_left
+        )
+        if last:
+            duel.launch(mutant.planned_pairs)
+        answer = await self._play(duel, mutant)
+        duel.stop()
+        note_gain(mutant, duel)
+        mutant.reason = f"{mutant.gain or 0:+.3g} over {mutant.pairs} validation pairs"
+        if answer == "better":
+            mutant.status = "candidate"
+            mutant.reason += f", better than its parent at alpha {self._alpha:g}"
+            self._score(mutant, duel)
+        elif answer == "unfinished":
+            mutant.reason += f"; the budget ran out {self._price(mutant.planned_pairs - mutant.pairs)} early"
+        elif answer is None and last and not mutant.sitting and (mutant.gain or 0) > 0:
+            mutant.sitting = 1
+            price = self._price(self._pairs_to_settle(mutant))
+            mutant.reason += f", within noise; a budget with about {price} to spare would settle it"
+        else:
+            mutant.status = "rejected"
+            mutant.reason += ", not shown to be better than its parent"
+
+    def champion(self, judged: Mutant) -> Mutant:
+        """The title passes to a child of its holder, or to a mutant that is ahead by more than its error."""
+        best = self._lab.population.best
+        if judged.status != "candidate":
+            return best
+        clear = (judged.score or 0) - 2 * (judged.error or math.inf) > (best.score or 0)
+        return judged if judged.parent == best.id or clear else best
+
+    async def _play(self, duel: Duel, mutant: Mutant) -> str | None:
+        for number in range(1, LOOKS + 1):
+            if not await duel.reach(math.ceil(mutant.planned_pairs * number / LOOKS)):
+                return "unfinished"
+            if answer := look(duel.differences, number, self._level(mutant)):
+                return answer
+        return None
+
+    def _score(self, mutant: Mutant, duel: Duel) -> None:
+        """A gate that stops on a good streak overstates the gain. A posterior mean does not."""
+        parent = self._lab.population.parent(mutant)
+        if parent.score is None:
+            parent.score = fmean(score for _, score in duel.scores[1])
+            self._lab.journal.save(parent)
+        predicted, measured = mutant.predicted or 0.0, mutant.gain or 0.0
+        doubt, noise = (mutant.predicted_error or 0.0) ** 2, (mutant.error or 0.0) ** 2
+        trust = doubt / (doubt + noise) if noise else 1.0
+        mutant.score = parent.score + min(measured, predicted + trust * (measured - predicted))
+
+    def _level(self, mutant: Mutant) -> float:
+        return self._alpha * (1 - FIRST_SITTING if mutant.sitting else FIRST_SITTING)
+
+    def _pairs_to_settle(self, mutant: Mutant) -> float:
+        spread = (mutant.error or 0.0) * math.sqrt(mutant.pairs)
+        needed = pairs_needed(mutant.gain or 0.0, spread, self._level(mutant), power=0.8)
+        return max(needed - mutant.pairs, LOOKS)
+
+    def _price(self, pairs: float) -> str:
+        usd = 2 * pairs * self._lab.allowance.usd_each
+        return f"{2 * pairs:,.0f} evaluations" + (f" (${usd:,.2f})" if usd else "")
+
+    def _first_item(self, mutant: Mutant) -> int:
+        """Each gate starts where the one before stopped, so that unused items come first."""
+        journal, key = self._lab.journal, f"gate/{mutant.id}/start"
+        if journal.fact(key) is None:
+            journal.note(key, sum(other.pairs for other in self._lab.population.mutants.values()))
+        return int(journal.fact(key))

@@ -1,0 +1,104 @@
+"""The pending edits: what is known of each, which run together, and which make way for new ones."""
+
+import json
+import os
+import random
+from collections import Counter
+from collections.abc import Sequence
+
+from evolve.journal import Edit, EditStatus, Evaluation, Mutant
+from evolve.search.parts import Lab
+from evolve.search.pooled.effects import Evidence
+from evolve.search.pooled.sequential import NORMAL
+
+K = dict(
+    drop=0.5,
+    decided=0.85,
+    combine=0.55,
+    lo=0.3,
+    hi=0.8,
+    stop=0.2,
+    cheap=0.05,
+    power=0.95,
+    plan=1.5,
+    least=0.25,
+) | json.loads(os.environ.get("K", "{}"))
+
+_WORTH_A_PLACE = K["drop"]  # an edit stays while its expected upside is this share of an untried one's
+_DECIDED = K["decided"]  # a chance of helping above which an edit no longer takes up a place
+_WINNER = K["combine"]  # and above which it goes into the mutant
+_RAREST, _COMMONEST = K["lo"], K["hi"]  # an edit that is always on, or never, teaches nothing
+_REFIT_SHARE = 0.02  # the model is refitted when this share of its evidence is new
+
+
+class Pool:
+    def __init__(self, lab: Lab) -> None:
+        self._lab, self._evidence = lab, Evidence()
+        self.edits = {edit.id: edit for edit in lab.population.edits.values() if edit.status == "pending"}
+        self._runs: Counter[int] = Counter()
+        self._unfitted = 0
+        self.effects = self._evidence.fit()
+
+    def observe(self, parent: Mutant, runs: Sequence[Evaluation]) -> None:
+        known = self._lab.population.edits
+        for run in runs:
+            if run.status != "unresolved" and all(known[edit].status != "crashed" for edit in run.edits):
+                self._evidence.add_run(
+                    parent.id, run.edits, run.item, self._lab.evaluator.scale.at_worst(run)
+                )
+                self._runs.update(run.edits)
+                self._unfitted += 1
+
+    def observe_gate(self, mutant: Mutant) -> None:
+        if mutant.gain is not None and mutant.error is not None:
+            self._evidence.add_total(mutant.edits, mutant.gain, mutant.error)
+
+    def refit(self, *, now: bool = False) -> bool:
+        if not now and self._unfitted <= _REFIT_SHARE * len(self._evidence):
+            return False
+        self.effects, self._unfitted = self._evidence.fit(), 0
+        for edit in self.edits.values():
+            if self._runs[edit.id]:
+                (edit.effect, edit.error), edit.runs = self.effects.each(edit.id), self._runs[edit.id]
+                self._lab.journal.save(edit)
+        return True
+
+    def drop_losers(self) -> None:
+        least = _WORTH_A_PLACE * _upside(*self.effects.each(None))
+        for edit in list(self.edits.values()):
+            if _upside(*self.effects.each(edit.id)) < least and self._chance(edit.id) < _DECIDED:
+                self.remove(edit, "dropped", f"{self._chance(edit.id):.0%} likely to help")
+
+    def remove(self, edit: Edit, status: EditStatus, reason: str) -> None:
+        self.edits.pop(edit.id, None)
+        self._lab.population.close_edit(edit, status, reason)
+        if status == "crashed":
+            self._evidence.forget(edit.id)
+
+    @property
+    def undecided(self) -> int:
+        return sum(self._chance(edit) < _DECIDED for edit in self.edits)
+
+    def subset(self, parent: Mutant, item: str, rng: random.Random) -> list[int]:
+        """Thompson sampling, kept from the extremes. No edit runs on an item that its author read."""
+        drawn = [
+            edit.id
+            for edit in self.edits.values()
+            if item not in edit.prompted_by
+            and rng.random() < min(max(self._chance(edit.id), _RAREST), _COMMONEST)
+        ]
+        rng.shuffle(drawn)
+        return sorted(self._lab.variants.compatible(parent.id, drawn))
+
+    def winners(self, parent: Mutant) -> list[int]:
+        likely = [edit for edit in self.edits if self._runs[edit] and self._chance(edit) > _WINNER]
+        return self._lab.variants.compatible(parent.id, sorted(likely, key=self.effects.each, reverse=True))
+
+    def _chance(self, edit: int) -> float:
+        mean, deviation = self.effects.each(edit)
+        return NORMAL.cdf(mean / deviation)
+
+
+def _upside(mean: float, deviation: float) -> float:
+    """The expected gain from an edit that will be kept only if it helps."""
+    return mean * NORMAL.cdf(mean / deviation) + deviation * NORMAL.pdf(mean / deviation)
