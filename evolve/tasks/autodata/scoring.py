@@ -1,0 +1,83 @@
+"""Scores one response. The judge marks; the arithmetic is done here."""
+
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
+
+from pydantic import BaseModel, StrictBool
+
+from evolve.models.replies import reader_of
+from evolve.prompts import Prompts, shorten
+from evolve.tasks.autodata.draft import Criterion, Draft, contains, words
+
+T = TypeVar("T")
+PROMPTS = Prompts(__file__)
+_FINAL_ANSWER = re.compile(r"final answer\W{0,3}:[*\s]*(.+)", re.IGNORECASE)
+_MOST_RESPONSE = 200_000  # characters that a judge reads
+_SPARE_WORDS = 30  # a matched response may be a sentence, but not the whole passage
+
+
+class AskJudge(Protocol):
+    def __call__(
+        self, reading: str, prompt: str, schema: dict[str, Any], read: Callable[[str], T]
+    ) -> Awaitable[T]: ...
+
+
+@dataclass(frozen=True)
+class Scored:
+    response: str
+    score: float
+    marks: list[bool] = field(default_factory=list)  # one for each criterion
+
+
+class _Mark(BaseModel):
+    criterion: int
+    evidence: str = ""
+    met: StrictBool
+
+
+class _Marks(BaseModel):
+    marks: list[_Mark]
+
+
+class _Comparison(BaseModel):
+    reason: str = ""
+    equivalent: StrictBool
+
+
+def rubric_score(rubric: Sequence[Criterion], marks: Sequence[bool]) -> float:
+    earned = sum(each.weight for each, met in zip(rubric, marks, strict=True) if met)
+    return max(earned / sum(each.weight for each in rubric if each.weight > 0), 0.0)
+
+
+def final_answer(response: str) -> str:
+    found = _FINAL_ANSWER.findall(response)
+    return str(found[-1] if found else response).strip(" \n*").removesuffix(".")
+
+
+async def score(scoring: str, draft: Draft, response: str, ask_judge: AskJudge) -> Scored:
+    if scoring == "rubric":
+        return await _by_rubric(draft, response, ask_judge)
+    if scoring == "match":
+        brief = len(words(response)) <= len(words(draft.reference_answer)) + _SPARE_WORDS
+        return Scored(response, float(brief and contains(response, draft.reference_answer)))
+    answer = final_answer(response)
+    if answer == draft.reference_answer.removesuffix("."):
+        return Scored(response, 1.0)
+    prompt = PROMPTS.render("judge-answer", draft=draft, answer=shorten(answer, 4000))
+    comparison = await ask_judge("", prompt, _Comparison.model_json_schema(), reader_of(_Comparison))
+    return Scored(response, float(comparison.equivalent))
+
+
+async def _by_rubric(draft: Draft, response: str, ask_judge: AskJudge) -> Scored:
+    def read(reply: str) -> list[bool]:
+        marks = sorted(reader_of(_Marks)(reply).marks, key=lambda mark: mark.criterion)
+        if [mark.criterion for mark in marks] != list(range(1, len(draft.rubric) + 1)):
+            raise ValueError(f"give exactly one mark for each criterion, 1 to {len(draft.rubric)}")
+        return [mark.met for mark in marks]
+
+    reading = PROMPTS.render("judge-rubric", draft=draft)
+    prompt = PROMPTS.render("judge-response", response=shorten(response, _MOST_RESPONSE))
+    marks = await ask_judge(reading, prompt, _Marks.model_json_schema(), read)
+    return Scored(response, rubric_score(draft.rubric, marks), marks)

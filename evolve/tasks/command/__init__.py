@@ -1,0 +1,1 @@
+"""Scores a scaffold by running a command on it."""
