@@ -1,0 +1,106 @@
+"""From Hydra overrides to a `Config`, with one clear line for each mistake."""
+
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from pydantic import ValidationError
+from yaml import YAMLError
+
+from evolve.app.bundled import CONF
+from evolve.app.config import Config
+from evolve.errors import EvolveError
+from evolve.models.replies import explain
+from evolve.models.secrets import SECRET_NAME
+
+# Paths, addresses and prose, in which Hydra's grammar would trip over commas, brackets and accents.
+_TEXT_KEY = re.compile(
+    r"\+*(name|populations|documents|agent|task\.(goal|command)|reader\.text_key|.*\.(api_base|model))"
+)
+_NESTED_KEY = re.compile(r"models\.\w+\.(price|extra_body)\..+")
+
+
+def compose(overrides: Sequence[str], config_dirs: Sequence[Path] = ()) -> Config:
+    folders = [*(folder.resolve() for folder in config_dirs), CONF]
+    # A loader of our own leaves Hydra's global state to the program that called us.
+    search_path = create_config_search_path(str(CONF))
+    for folder in reversed(folders[:-1]):
+        if not folder.is_dir():
+            raise EvolveError(f"the config folder {folder} does not exist")
+        search_path.prepend("user", f"file://{folder}")
+    with plain_errors():
+        loader = ConfigLoaderImpl(search_path)
+        composed = loader.load_configuration("config", [for_hydra(each) for each in overrides], RunMode.RUN)
+        return validate(composed, folders)
+
+
+def validate(composed: DictConfig, config_dirs: Sequence[Path]) -> Config:
+    keys = [str(key) for key in composed if key != "hydra"]
+    values: Any = OmegaConf.to_container(
+        OmegaConf.masked_copy(composed, keys), resolve=True, throw_on_missing=True
+    )
+    return Config.model_validate({**values, "config_dirs": config_dirs})
+
+
+def for_hydra(override: str) -> str:
+    key, assigned, value = override.partition("=")
+    if not assigned and not key.startswith("~"):
+        raise EvolveError(f"settings are written key=value, and {key[:12]!r} has no =")
+    if SECRET_NAME.search(key):
+        raise EvolveError(
+            f"{key}: keys are never settings; export one, and name it in models.ROLE.api_key_env"
+        )
+    if _NESTED_KEY.fullmatch(key):
+        return f"++{override}"
+    is_syntax = value == "null" or value[:1] in "'\"" or (value[0] + value[-1] == "[]")
+    if _TEXT_KEY.fullmatch(key) and not is_syntax:
+        literal = value.replace("${", r"\${")
+        return f"{key}={QuotedString(literal, Quote.single).with_quotes()}"
+    return override
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Hydra's own messages repeat the values typed, which may be secret, and run to many lines."""
+    try:
+        yield
+    except ValidationError as error:
+        raise EvolveError(f"bad value for {explain(error)}".replace("Value error, ", "")) from None
+    except OverrideParseException as error:
+        key = error.override.partition("=")[0]
+        raise EvolveError(f"cannot read the value of {key}: put it in quotes, as \"{key}='...'\"") from None
+    except MissingConfigException as error:
+        options = sorted(set(error.options or ()) - {"base"})
+        raise EvolveError(f"there is no {error.missing_cfg_file}; choose from {', '.join(options)}") from None
+    except (HydraException, OmegaConfBaseException, YAMLError) as error:
+        if unknown := re.match(r"Could not override '(.+?)'", str(error)):
+            near = difflib.get_close_matches(unknown[1], list(_known_keys()), n=3)
+            hint = f"; did you mean {' or '.join(near)}?" if near else ""
+            raise EvolveError(f"unknown key {unknown[1]}{hint}") from None
+        if sweep := re.match(r"Ambiguous value for argument '([^=]+)", str(error)):
+            raise EvolveError(f"{sweep[1]} has several values: add -m to sweep over them") from None
+        raise EvolveError(f"bad configuration: {' '.join(str(error).split())[:300]}") from None
+
+
+def _known_keys() -> Iterator[str]:
+    yield from ("models", "domain", "search", "task", "experiment")
+    yield from flatten(compose([]).model_dump())
+
+
+def flatten(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        flat |= (
+            flatten(value, f"{prefix}{key}.") if isinstance(value, dict) and value else {prefix + key: value}
+        )
+    return flat

@@ -1,0 +1,114 @@
+"""`evolve.optimize`: the same search, for any scaffold that a Python function can score."""
+
+import asyncio
+from collections.abc import Coroutine, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from evolve.app.compose import compose
+from evolve.app.items import itemise
+from evolve.app.problem import Problem
+from evolve.app.search import run_search
+from evolve.errors import EvolveError, Interrupted
+from evolve.population.agents import Agent, load_agent
+from evolve.population.folder import Folder
+from evolve.population.patch import PatchError, check_path
+from evolve.population.repository import Repository
+from evolve.report.progress import Watcher
+from evolve.report.summary import Summary, summarise
+from evolve.tasks.function import Caller, Evaluate, FunctionProposer, FunctionTask, Propose
+
+
+@dataclass(frozen=True)
+class Result:
+    files: dict[str, str]  # the best scaffold
+    merges: int  # mutants that passed their gate,
+    gates: int  # of this many
+    improved: bool | None  # whether the test split shows a gain beyond noise; None without one
+    summary: Summary  # every figure that `evolve run` prints
+
+
+def optimize(
+    agent: str | PathLike[str] | Mapping[str, str],
+    evaluate: Evaluate,
+    *,
+    train: Iterable[Any],
+    validation: Iterable[Any],
+    test: Iterable[Any] | None = None,
+    propose: Propose | None = None,
+    population: str | PathLike[str] = "populations/optimize",
+    overrides: Sequence[str] = (),
+) -> Result:
+    """Evolve `agent` to score higher under `evaluate`. The same call again resumes, or extends, the run.
+
+    docs/own-task.md describes the functions and the overrides.
+    """
+    folder = Folder(Path(population).resolve())
+    config = compose(["task=function", *overrides])
+    config = config.model_copy(update={"populations": folder.path.parent, "name": folder.path.name})
+    assert config.task.kind == "function"
+    goal, splits = (
+        config.task.goal,
+        {"train": train, "validation": validation, "test": () if test is None else test},
+    )
+    items, values, contents = itemise(splits)
+    with ThreadPoolExecutor(config.concurrency, "evolve") as threads:
+        call = Caller(threads)
+        problem = Problem(
+            agent=_agent(agent),
+            items=items,
+            values=values,
+            open_task=lambda session: nullcontext(FunctionTask(evaluate, call, goal)),
+            contents=contents,
+            proposer=(lambda session: FunctionProposer(propose, call, session.journal)) if propose else None,
+        )
+        try:
+            _wait_for(run_search(config, problem, Watcher()))
+        except Interrupted as stop:
+            raise KeyboardInterrupt(str(stop)) from None
+    summary = summarise(folder)
+    files = dict(Repository(folder.agent).files(summary.best.sha))
+    tested = any(item.split == "test" for item in items)
+    improved = bool(summary.test and summary.test["improved"]) if tested else None
+    return Result(files, summary.merges, summary.gates, improved, summary)
+
+
+def _agent(given: str | PathLike[str] | Mapping[str, str]) -> Agent:
+    if not isinstance(given, Mapping):
+        return load_agent(str(given))
+    if not given or not all(isinstance(each, str) for each in (*given, *given.values())):
+        raise EvolveError("the agent must map at least one path to its text")
+    try:
+        for path in given:
+            check_path(path)
+    except PatchError as error:
+        raise EvolveError(str(error)) from None
+    return Agent(dict(given))
+
+
+def _wait_for(search: Coroutine[Any, Any, None]) -> None:
+    """Inside a running event loop, as in a notebook, the search gets a thread and a loop of its own."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        return _wait_in_thread(search)
+    return asyncio.run(search)
+
+
+def _wait_in_thread(search: Coroutine[Any, Any, None]) -> None:
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(search)
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                thread.submit(loop.run_until_complete, task).result()
+            finally:
+                loop.call_soon_threadsafe(task.cancel)  # an interrupted cell must not leave it spending
+    finally:
+        loop.close()

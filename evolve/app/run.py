@@ -1,0 +1,23 @@
+"""`evolve run`: the search that a configuration describes."""
+
+import asyncio
+
+from evolve.app.autodata import autodata_problem
+from evolve.app.config import Config
+from evolve.app.problem import Problem
+from evolve.app.search import run_search
+from evolve.errors import EvolveError
+from evolve.population.folder import Folder
+from evolve.report.progress import Watcher
+from evolve.report.summary import Summary, summarise
+
+
+def run(config: Config, watcher: Watcher) -> Summary:
+    asyncio.run(run_search(config, problem_of(config), watcher))
+    return summarise(Folder(config.folder))
+
+
+def problem_of(config: Config) -> Problem:
+    if config.task.kind == "function":
+        raise EvolveError("task=function needs a Python function: call evolve.optimize")
+    return autodata_problem(config)

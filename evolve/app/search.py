@@ -1,0 +1,121 @@
+"""Assembles a search from its parts, runs it, and takes the final figure."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from evolve.app.config import Config
+from evolve.app.problem import Problem
+from evolve.app.session import Session, open_session
+from evolve.errors import EvolveError
+from evolve.journal import digest
+from evolve.population.lineage import Population
+from evolve.population.repository import Repository
+from evolve.report.progress import Watcher
+from evolve.search.allowance import Allowance
+from evolve.search.evaluator import Evaluator
+from evolve.search.final import final_test
+from evolve.search.loop import Search
+from evolve.search.paper.gate import MeansGate
+from evolve.search.paper.screening import NoScreening
+from evolve.search.parts import Gate, Lab, Screening
+from evolve.search.pooled.gate import SequentialGate
+from evolve.search.pooled.screening import PooledScreening
+from evolve.search.proposer import ModelProposer
+from evolve.search.task import Task
+from evolve.search.workshop import Workshop
+from evolve.tasking import Jobs
+
+_FOR_PAIRS = 0.8  # of the test's dollars, where a review with fresh tries needs the rest
+
+
+async def run_search(config: Config, problem: Problem, watcher: Watcher) -> None:
+    """The outcome is in the journal; `report.summary` reads it."""
+    roles = [*problem.roles, *([] if problem.proposer else ["analyzer", "implementer"])]
+    sections = ["task", "search", "selection", "gate", *problem.sections]
+    # NAME@best moves on and the baseline agent comes with a release, but a population keeps its own copy.
+    fixed = (config.agent and problem.agent.commit) or (not config.agent and config.task.kind == "autodata")
+    agent = str(config.agent) if fixed else digest(json.dumps(dict(problem.agent.files), sort_keys=True))
+    async with (
+        open_session(config, "search", roles, sections, {"agent": agent, **problem.contents}) as session,
+        problem.open_task(session) as task,
+    ):
+        population = _open_population(session, problem)
+        try:
+            async with Jobs(session.budget.halt) as jobs:
+                lab = _lab(session, problem, task, population, jobs)
+                async with watcher.watching(lab, problem.notices):
+                    await _search(session, problem, task, lab, jobs, watcher)
+                    await _conclude(session, problem, task, lab, jobs)
+        finally:
+            population.publish(now=True)
+            session.journal.note("held back", population.held_back)
+
+
+def _open_population(session: Session, problem: Problem) -> Population:
+    journal = session.journal
+    if not journal.rows("SELECT 1 FROM mutants LIMIT 1"):
+        with journal.transaction():
+            journal.db.execute("DELETE FROM items")
+            for item in problem.items:
+                journal.save(item)
+            journal.note("memory", asdict(problem.agent.memory))
+            journal.note("lower is better", problem.lower_is_better)
+    return Population(Repository(session.folder.agent, create=True), journal, problem.agent.files)
+
+
+def _lab(session: Session, problem: Problem, task: Task, population: Population, jobs: Jobs) -> Lab:
+    config, journal = session.config, session.journal
+    train, validation, test = (
+        [item for (item,) in journal.rows("SELECT id FROM items WHERE split = ? ORDER BY rowid", split)]
+        for split in ("train", "validation", "test")
+    )
+    if not all(item in problem.values for item in (*train, *validation, *test)):
+        raise EvolveError(
+            "the agent has seen other documents since this run began: name its commit in agent="
+        )
+    allowance = Allowance(session.budget, journal)
+    evaluator = Evaluator(task, problem.values, journal, allowance, jobs, config.concurrency, config.seed)
+    return Lab(config.search, journal, population, evaluator, train, validation, test, config.seed)
+
+
+async def _search(
+    session: Session, problem: Problem, task: Task, lab: Lab, jobs: Jobs, watcher: Watcher
+) -> None:
+    config, journal, budget = session.config, session.journal, session.budget
+    if journal.fact("searched") == budget.caps.model_dump():
+        return
+    budget.share = 1 - config.search.test_share if lab.test else 1
+    screening, gate = _parts(config, lab)
+    if budget.cap("evaluations") < screening.least_budget:
+        least = screening.least_budget / budget.share
+        raise EvolveError(f"budget.evaluations is too small for one verdict: give at least {least + 0.5:.0f}")
+    if problem.proposer:
+        proposer = problem.proposer(session)
+    else:
+        proposer = ModelProposer(session.gateway, lab.population, task.goal, config.search)
+    journal.note("result", None)
+    workshop = Workshop(lab, task, proposer)
+    await Search(lab, screening, workshop, gate, config.selection.temperature, jobs, watcher.verdict).run()
+    journal.note("out of ideas", lab.out_of_ideas)
+    journal.note("searched", budget.caps.model_dump())
+    budget.share = 1
+
+
+def _parts(config: Config, lab: Lab) -> tuple[Screening, Gate]:
+    if config.search.method == "paper":
+        return NoScreening(lab), MeansGate(lab)
+    return PooledScreening(lab, config.gate.alpha), SequentialGate(lab, config.gate.alpha)
+
+
+async def _conclude(session: Session, problem: Problem, task: Task, lab: Lab, jobs: Jobs) -> None:
+    caps = session.budget.caps
+    if session.journal.fact("result"):
+        return
+    test: dict[str, Any] | None = None
+    if tested := await final_test(lab, _FOR_PAIRS if problem.review and (caps.usd or caps.tokens) else 1):
+        duel, test = tested
+        for side, runs in zip(("best", "baseline"), zip(*duel.pairs, strict=True), strict=True):
+            test[side] |= await problem.review(task, runs) if problem.review else {}
+    await jobs.drain()
+    session.journal.note("result", {"test": test})

@@ -1,0 +1,98 @@
+"""What a search says when it ends."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rich.console import RenderableType
+from rich.table import Table
+
+from evolve.report.summary import RoleUse, Summary
+from evolve.report.terminal import SIMULATED, dollars, plain
+
+
+def closing_words(summary: Summary) -> Iterator[RenderableType]:
+    if summary.simulated:
+        yield SIMULATED
+    yield headline(summary)
+    if summary.test:
+        yield _test_table(summary.test, -1 if summary.lower_is_better else 1)
+        if summary.test["seen_before"]:
+            yield "The run was extended, so this test split has been seen before."
+        if summary.test["unresolved"]:
+            yield f"{summary.test['unresolved']} test runs were unresolved, and count against the best agent."
+    for mutant in summary.undecided:
+        yield plain(f"Undecided: undecided/{mutant.id}, {mutant.title}: {mutant.reason}.")
+    yield ""
+    yield f"Mutants: {summary.merges} of {summary.gates} merged. Edits: {counted(summary.edits)}."
+    yield f"Parents: {summary.draws_with_choice} of {summary.draws} draws had a real choice."
+    yield f"Evaluations: {counted(summary.evaluations)}, in {summary.minutes:.1f} minutes."
+    if summary.rounds:
+        yield f"Training rounds: {counted(summary.rounds)}."
+    if summary.roles:
+        yield cost_table(summary.roles)
+    if summary.held_back:
+        yield f"Not moved, to keep your own changes: {', '.join(summary.held_back)}."
+    yield f"\nNext: {_next_command(summary)}"
+
+
+def headline(summary: Summary) -> str:
+    test = summary.test
+    if not summary.best.id:
+        return "No measurable gain: the baseline is still the best agent."
+    if not test:
+        return f"candidate/{summary.best.id} is the best on validation. No test split has measured its gain."
+    gain = test["gain"]
+    verdict = "Improved" if test["improved"] else "Worse" if gain["high"] < 0 else "No measurable gain"
+    return (
+        f"{verdict}: candidate/{summary.best.id} against the baseline is {gain['mean']:+.3g} "
+        f"(95% interval {gain['low']:+.3g} to {gain['high']:+.3g}), "
+        f"over {gain['count']} pairs on {gain['items']} test items."
+    )
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "none"
+
+
+def table(*columns: str, left: int = 1) -> Table:
+    made = Table(box=None, pad_edge=False)
+    for position, column in enumerate(columns):
+        made.add_column(column, justify="left" if position < left else "right", overflow="fold")
+    return made
+
+
+def cost_table(roles: Sequence[RoleUse]) -> Table:
+    costs = table("role", "calls", "tokens in", "tokens out", "cut off", "unreadable", "failed", "dollars")
+    for use in roles:
+        rates = (f"{count / use.calls:.0%}" for count in (use.cut_off, use.unreadable, use.failed))
+        counts = (f"{count:,}" for count in (use.calls, use.input_tokens, use.output_tokens))
+        costs.add_row(use.role, *counts, *rates, dollars(use.usd))
+    costs.add_row("all", *[""] * 6, dollars(sum(use.usd for use in roles)))
+    if lost := sum(use.lost_usd for use in roles):
+        costs.caption = f"Includes {dollars(lost)} assumed for calls that got no answer."
+    return costs
+
+
+def _test_table(test: Mapping[str, Any], sign: int) -> Table:
+    reviewed = "fresh" in test["best"]
+    extra = ("accepted", "on fresh tries", "diversity", "per example") if reviewed else ()
+    made = table("on test", "score", "95% interval", *extra)
+    for side in ("baseline", "best"):
+        figures = test[side]
+        low, high = sorted(sign * figures[end] for end in ("low", "high"))
+        row = [side, f"{sign * figures['mean']:.4g}", f"{low:.3g} to {high:.3g}"]
+        if reviewed:
+            row += [
+                f"{figures['accepted']:.0%}",
+                f"{figures['fresh']['mean']:.0%}" if figures["fresh"] else "no budget",
+                "-" if figures["diversity"] is None else f"{figures['diversity']:.2f}",
+                "-" if figures["usd_per_example"] is None else dollars(figures["usd_per_example"]),
+            ]
+        made.add_row(*row)
+    return made
+
+
+def _next_command(summary: Summary) -> str:
+    return f"git -C {shlex.quote(str(Path(summary.path) / 'agent'))} log --graph --all --oneline"
