@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
-from evolve.app.bundled import BASELINE_AGENT
+from evolve.app.bundled import BASELINE_AGENT, CONF
 from evolve.app.config import Config
 from evolve.app.problem import Problem
 from evolve.app.session import Session
@@ -76,6 +76,11 @@ def starting_agent(config: Config) -> Agent:
     prompts = _domain_folder(config) / "prompts"
     own = read_folder(prompts) if prompts.is_dir() else {}
     return Agent(read_folder(BASELINE_AGENT) | {f"prompts/{name}": text for name, text in own.items()})
+
+
+def cot_agent(config: Config) -> Agent:
+    """CoT Self-Instruct: asks the challenger once, with a plain chain-of-thought prompt, and submits."""
+    return Agent(read_folder(CONF / "domain" / "cot"))
 
 
 def _brief(config: Config) -> str:

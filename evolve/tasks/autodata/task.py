@@ -35,6 +35,7 @@ class AutodataTask:
         self._told = {
             "brief": brief,
             "rules": rules,
+            "form": PROMPTS.render("form", domain=domain),
             "rounds": domain.rounds,
             "drafts": domain.drafts,
             "schema": draft_schema(domain),
