@@ -1,0 +1,156 @@
+"""`evolve generate`: the data set that a configuration describes."""
+
+import asyncio
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import asdict
+from itertools import chain
+
+from evolve.app.autodata import cot_agent, open_corpus, open_task, starting_agent
+from evolve.app.config import Config
+from evolve.app.session import Session, open_session
+from evolve.datasets.benchmarks import Benchmarks
+from evolve.datasets.curation import Curator
+from evolve.datasets.generation import Generation
+from evolve.datasets.pace import dearest_round
+from evolve.datasets.shelf import Shelf
+from evolve.datasets.tasks import DatasetTask
+from evolve.documents import Corpus, Document
+from evolve.errors import EvolveError
+from evolve.journal import Mutant, digest
+from evolve.population.agents import Agent, Memory
+from evolve.population.folder import Folder
+from evolve.population.refs import BASELINE, BEST, MAIN, Refs
+from evolve.population.repository import Repository
+from evolve.report.dataset import DatasetSummary, summarise_dataset
+from evolve.search.allowance import Allowance
+from evolve.search.evaluator import Evaluator
+from evolve.tasking import Jobs
+from evolve.tasks.autodata.task import AutodataTask
+
+DEFAULTS = ("generate=dataset",)  # overrides that go before the user's
+Watch = Callable[[Generation, Sequence[str]], AbstractAsyncContextManager[None]]
+
+
+def generate(config: Config, watch: Watch) -> DatasetSummary:
+    if config.task.kind != "autodata":
+        raise EvolveError(f"task={config.task.kind} makes no examples: evolve generate needs task=autodata")
+    if config.caps.iterations:
+        raise EvolveError("budget.iterations caps a search only: set budget.usd or budget.evaluations")
+    corpus, agent = open_corpus(config), starting_agent(config)
+    benchmarks, rest = Benchmarks(config.generate.benchmarks), iter(corpus)
+    documents = chain([next(rest)], rest)  # a corpus with nothing in it fails before anything is written
+    asyncio.run(_generate(config, agent, corpus, documents, benchmarks, watch))
+    return summarise_dataset(Folder(config.folder))
+
+
+async def _generate(
+    config: Config,
+    agent: Agent,
+    corpus: Corpus,
+    documents: Iterable[Document],
+    benchmarks: Benchmarks,
+    watch: Watch,
+) -> None:
+    # NAME@best moves on and the baseline agent comes with a release, but a data set keeps its own copy.
+    named = agent.commit or not config.agent
+    contents = {
+        "agent": str(config.agent) if named else digest(json.dumps(dict(agent.files), sort_keys=True))
+    }
+    sections = ("documents", "domain", "reader", "split", "generate")
+    async with (
+        open_session(config, "dataset", config.domain.roles, sections, contents) as session,
+        open_task(session, agent) as task,
+        Jobs(session.budget.halt) as jobs,
+    ):
+        journal, kept_agent = session.journal, _keep_agent(session, agent)
+        journal.note("stopped", None)
+        notices = list(_notices(session, agent, kept_agent, benchmarks))
+        _reopen_unresolved(session)
+        generation = _assemble(session, task, jobs, kept_agent, benchmarks)
+        async with watch(generation, notices):
+            try:
+                stopped = await generation.make(kept_agent.files, documents)
+            finally:
+                journal.note(
+                    "skipped", {"counts": corpus.skipped.counts, "summary": corpus.skipped.summary()}
+                )
+            if not config.generate.pilot:
+                await generation.measure(cot_agent(config).files)
+        journal.note("stopped", stopped)
+
+
+def _assemble(
+    session: Session, task: AutodataTask, jobs: Jobs, agent: Agent, benchmarks: Benchmarks
+) -> Generation:
+    config, journal = session.config, session.journal
+    curator = Curator(journal, benchmarks)
+    curator.catch_up()
+    allowance = Allowance(session.budget, journal)
+    evaluator = Evaluator(
+        DatasetTask(task, curator, journal),
+        Shelf(journal),
+        journal,
+        allowance,
+        jobs,
+        config.concurrency,
+        config.seed,
+    )
+    return Generation(
+        settings=config.generate,
+        journal=journal,
+        evaluator=evaluator,
+        jobs=jobs,
+        commit=str(agent.commit),
+        split_seed=config.split.seed,
+        seen=set(agent.memory.seen),
+        round_cost=dearest_round(session.gateway, config.domain),
+        rounds=config.domain.rounds,
+    )
+
+
+def _keep_agent(session: Session, agent: Agent) -> Agent:
+    """The agent that the data set began with. One from a population keeps its commit, and its history."""
+    journal, repository = session.journal, Repository(session.folder.agent, create=True)
+    refs = Refs(repository, journal)
+    if not (first := journal.find(Mutant, "id = 0")):
+        if agent.commit and agent.population:
+            repository.git(
+                "fetch", "--quiet", "--no-tags", str(agent.population.agent.resolve()), agent.commit
+            )
+        message = "Baseline\n\nThe agent that makes this data set."
+        commit = agent.commit or repository.commit(repository.write_tree(agent.files), [], message)
+        [tree] = repository.trees([commit])
+        first = Mutant(
+            id=0, parent=None, sha=commit, tree=tree, edits=[], title="baseline", status="candidate"
+        )
+        with journal.transaction():
+            journal.save(first)
+            journal.note("memory", asdict(agent.memory))
+            for name in (BASELINE, MAIN, BEST):
+                refs.set(name, commit)
+    refs.publish(restore=True)
+    return Agent(repository.files(first.sha), Memory(**journal.fact("memory")), first.sha)
+
+
+def _reopen_unresolved(session: Session) -> None:
+    """Replies that were cut off may fit now."""
+    journal = session.journal
+    lengths = {role: model.max_tokens for role, model in session.gateway.models.items()}
+    if journal.fact("max tokens") != lengths:
+        journal.db.execute("UPDATE evaluations SET status = 'started' WHERE status = 'unresolved'")
+        journal.note("max tokens", lengths)
+
+
+def _notices(session: Session, named: Agent, kept: Agent, benchmarks: Benchmarks) -> Iterator[str]:
+    for role, before in kept.memory.solvers.items():
+        if (now := session.gateway.models[role].model) != before:
+            yield (
+                f"Warning: the agent evolved against {before} as the {role} solver, and this run has {now}. "
+                "Its gain may not carry over: check with generate.pilot=true."
+            )
+    if dict(named.files) != dict(kept.files):
+        yield f"The agent has changed since this data set began. It goes on with {str(kept.commit)[:10]}."
+    if dropped := session.journal.fact("benchmarks", {}).keys() - benchmarks.digests.keys():
+        yield f"Warning: examples are no longer checked against {', '.join(sorted(dropped))}."

@@ -1,0 +1,28 @@
+"""evolve generate agent=cs@best documents=more/ models=openai budget.usd=50"""
+
+from argparse import ArgumentParser, Namespace
+
+from evolve.cli.options import add_overrides
+from evolve.errors import EvolveError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = f"example: {__doc__}; add generate.pilot=true to try 20 documents first"
+    add_overrides(parser)
+
+
+def execute(arguments: Namespace) -> None:
+    from evolve.app.compose import compose
+    from evolve.app.generate import DEFAULTS, generate
+    from evolve.report.closing import counted
+    from evolve.report.generating import closing_words, watch
+    from evolve.report.terminal import console, plain
+
+    summary = generate(compose([*DEFAULTS, *arguments.overrides], arguments.config_dir), watch)
+    if summary.skipped:
+        console(stderr=True).print(plain(f"Skipped {summary.skipped_summary}"), soft_wrap=True)
+    out = console()
+    for piece in closing_words(summary):
+        out.print(piece, soft_wrap=isinstance(piece, str))
+    if not summary.examples:
+        raise EvolveError(f"no example was made before {summary.stopped}; rounds: {counted(summary.rounds)}")

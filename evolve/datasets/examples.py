@@ -1,0 +1,87 @@
+"""A data set's examples, read from its journal."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from evolve.errors import EvolveError
+from evolve.journal import Evaluation, Journal
+from evolve.population.folder import Folder
+from evolve.tasks.autodata.draft import Draft
+from evolve.tasks.autodata.referee import ACCEPTED
+
+GENERATE, SAMPLE = "generate", "sample"  # the purposes of a data set's evaluations
+# An accepted episode's summary has "removed": why its example is left out, or "" if it is kept.
+KEPT = f"purpose = '{GENERATE}' AND json_extract(summary, '$.removed') = ''"
+
+
+@dataclass(frozen=True)
+class Example:
+    id: str  # its document's fingerprint
+    split: str
+    draft: Draft
+    strong_response: str  # the strong solver's best try
+    weak_scores: list[float]
+    strong_scores: list[float]
+    rounds: int
+    document: str
+    title: str
+    source: str
+    cut: bool  # the agent read only the opening of the document
+    agent_commit: str
+    models: dict[str, str]
+    simulated: bool
+
+
+@contextmanager
+def open_dataset(folder: Folder) -> Iterator[Journal]:
+    """One view of a data set that may still be growing."""
+    with closing(Journal(folder.journal)) as journal:
+        journal.db.execute("BEGIN")
+        if journal.fact("settings", {}).get("kind") != "dataset":
+            raise EvolveError(
+                f"{folder.path} is no data set: make one with evolve generate agent={folder.path.name}@best"
+            )
+        yield journal
+
+
+def accepted_round(details: Mapping[str, Any]) -> dict[str, Any]:
+    return next(each for each in details["rounds"] if each["verdict"] == ACCEPTED)
+
+
+def scores(tries: list[dict[str, Any]]) -> list[float]:
+    return [float(each["score"]) for each in tries]
+
+
+def read_examples(journal: Journal, split: str | None = None) -> Iterator[Example]:
+    """One at a time, in the order in which their documents were opened."""
+    models = {role: model["model"] for role, model in journal.fact("settings")["models"].items()}
+    simulated = journal.fact("simulated", False)
+    for key, side in journal.db.execute("SELECT id, split FROM items ORDER BY rowid"):
+        if split in (None, side) and (
+            run := journal.find(Evaluation, f"key = ? AND {KEPT}", episode_key(key))
+        ):
+            accepted, document = accepted_round(run.details), journal.fact(f"document/{key}")
+            yield Example(
+                id=key,
+                split=side,
+                draft=Draft.model_validate(accepted["draft"]),
+                strong_response=max(accepted["strong"], key=lambda each: each["score"], default={}).get(
+                    "response", ""
+                ),
+                weak_scores=scores(accepted["weak"]),
+                strong_scores=scores(accepted["strong"]),
+                rounds=len(run.details["rounds"]),
+                document=document["id"],
+                title=document["title"],
+                source=document["source"],
+                cut=run.details["cut"],
+                agent_commit=run.agent,
+                models=models,
+                simulated=simulated,
+            )
+
+
+def episode_key(fingerprint: str) -> str:
+    return f"{GENERATE}/{fingerprint}"

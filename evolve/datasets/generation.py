@@ -1,0 +1,125 @@
+"""Runs an agent over a stream of documents, then measures a sample of what it made."""
+
+import asyncio
+import heapq
+import math
+import time
+from collections.abc import Iterable, Set
+from dataclasses import dataclass, field
+
+from evolve.datasets.examples import GENERATE, KEPT, SAMPLE, episode_key
+from evolve.datasets.pace import Pace
+from evolve.datasets.settings import GenerateSettings
+from evolve.datasets.shelf import Shelf, draw
+from evolve.documents import Document
+from evolve.journal import Evaluation, Journal
+from evolve.models.budget import Cost
+from evolve.population.repository import Files
+from evolve.search.evaluator import Evaluator
+from evolve.tasking import Jobs
+
+PILOT_DOCUMENTS = 20
+END_OF_CORPUS = "the end of the corpus"
+_BREATH = 0.05  # seconds of reading files, after which calls in flight get a turn
+
+
+@dataclass
+class Generation:
+    settings: GenerateSettings
+    journal: Journal
+    evaluator: Evaluator
+    jobs: Jobs
+    commit: str
+    split_seed: int
+    seen: Set[str]  # by the search that made the agent
+    round_cost: Cost  # at most
+    rounds: int
+    kept: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.kept = self.journal.value(f"SELECT count(*) FROM evaluations WHERE {KEPT}")
+
+    async def make(self, agent: Files, corpus: Iterable[Document]) -> str:
+        """Unfinished documents first, then new ones. Returns what stopped it."""
+        # Few episodes take every round, and few calls come near `max_tokens`.
+        pace = self._pace(GENERATE, max(self.rounds / 8, 0.5))
+        pace.hold_share, pace.hold_count = self.settings.sample_share, self.settings.sample
+        stop = await self._finish_started(pace, agent) or await self._open_new(pace, agent, corpus)
+        await self.jobs.drain()
+        return str(self.jobs.exhausted or stop)
+
+    async def measure(self, cot: Files) -> None:
+        """A seeded sample of the whole data set, for as long as the budget lasts."""
+        keys = (key for (key,) in self.journal.db.execute(f"SELECT item FROM evaluations WHERE {KEPT}"))
+        sample = heapq.nsmallest(
+            self.settings.sample, keys, key=lambda key: draw(self.split_seed, SAMPLE, key)
+        )
+        self.journal.note("sample", sample)
+        pace, self.jobs.exhausted = self._pace(SAMPLE, 0.5), None
+        for key in sample:
+            plan = Evaluation(key=f"{SAMPLE}/{key}", purpose=SAMPLE, agent=self.commit, item=key)
+            if self.journal.rows("SELECT 1 FROM evaluations WHERE key = ? AND status != 'started'", plan.key):
+                continue
+            if await self._wait_for_room(pace, making=False):
+                break
+            self._start(pace, plan, cot)
+        await self.jobs.drain()
+
+    async def _finish_started(self, pace: Pace, agent: Files) -> str | None:
+        unfinished = """SELECT id FROM items WHERE id NOT IN
+            (SELECT item FROM evaluations WHERE purpose = ? AND status != 'started') ORDER BY rowid"""
+        for (key,) in self.journal.rows(unfinished, GENERATE):
+            if stop := await self._wait_for_room(pace, making=True):
+                return stop
+            self._start(pace, self._episode(key), agent)
+        return None
+
+    async def _open_new(self, pace: Pace, agent: Files, corpus: Iterable[Document]) -> str:
+        shelf, breathed = Shelf(self.journal), time.monotonic()
+        for document in corpus:
+            if (key := document.fingerprint) not in shelf:
+                if stop := await self._wait_for_room(pace, making=True):
+                    return stop
+                for_test = (
+                    key not in self.seen and draw(self.split_seed, "test", key) < self.settings.test_share
+                )
+                shelf.add(document, "test" if for_test else "train")
+                self._start(pace, self._episode(key), agent)
+            if time.monotonic() - breathed > _BREATH:
+                await asyncio.sleep(0)
+                breathed = time.monotonic()
+        return END_OF_CORPUS
+
+    async def _wait_for_room(self, pace: Pace, *, making: bool) -> str | None:
+        """Returns the limit, if it still stands when nothing is open any more."""
+        while True:
+            limit = self.jobs.exhausted or (making and self._goal_in_reach(pace)) or pace.cap_in_the_way()
+            if not limit and pace.open < self.evaluator.concurrency:
+                return None
+            if not self.jobs:
+                return str(limit)
+            await self.jobs.change()
+
+    def _goal_in_reach(self, pace: Pace) -> str | None:
+        """Any open episode may succeed, so no example is ever paid for beyond those wanted."""
+        if self.kept + pace.open >= (self.settings.examples or math.inf):
+            return "generate.examples"
+        return (
+            "generate.pilot" if self.settings.pilot and pace.finished + pace.open >= PILOT_DOCUMENTS else None
+        )
+
+    def _start(self, pace: Pace, plan: Evaluation, files: Files) -> None:
+        def ended(job: "asyncio.Future[Evaluation]") -> None:
+            pace.end()
+            if not job.cancelled() and not job.exception():
+                self.kept += job.result().summary.get("removed") == ""
+
+        pace.begin()
+        self.evaluator.submit(plan, lambda: files).add_done_callback(ended)
+
+    def _episode(self, key: str) -> Evaluation:
+        return Evaluation(key=episode_key(key), purpose=GENERATE, agent=self.commit, item=key)
+
+    def _pace(self, purpose: str, rounds: float) -> Pace:
+        guess = Cost(self.round_cost.usd * rounds, int(self.round_cost.tokens * rounds))
+        return Pace.resume(self.journal, self.evaluator.allowance.budget, purpose, guess)
