@@ -22,6 +22,7 @@ from evolve.search.parts import Gate, Lab, Screening
 from evolve.search.pooled.gate import SequentialGate
 from evolve.search.pooled.screening import PooledScreening
 from evolve.search.proposer import ModelProposer
+from evolve.search.recheck import recheck
 from evolve.search.task import Task
 from evolve.search.workshop import Workshop
 from evolve.tasking import Jobs
@@ -29,7 +30,7 @@ from evolve.tasking import Jobs
 _FOR_PAIRS = 0.8  # of the test's dollars, where a review with fresh tries needs the rest
 
 
-async def run_search(config: Config, problem: Problem, watcher: Watcher) -> None:
+async def run_search(config: Config, problem: Problem, watcher: Watcher, recheck_share: float = 0) -> None:
     """The outcome is in the journal; `report.summary` reads it."""
     roles = [*problem.roles, *([] if problem.proposer else ["analyzer", "implementer"])]
     sections = ["task", "search", "selection", "gate", *problem.sections]
@@ -45,7 +46,9 @@ async def run_search(config: Config, problem: Problem, watcher: Watcher) -> None
             async with Jobs(session.budget.halt) as jobs:
                 lab = _lab(session, problem, task, population, jobs)
                 async with watcher.watching(lab, problem.notices):
-                    await _search(session, problem, task, lab, jobs, watcher)
+                    await _search(session, problem, task, lab, jobs, watcher, recheck_share)
+                    if recheck_share:
+                        await recheck(lab, recheck_share)
                     await _conclude(session, problem, task, lab, jobs)
         finally:
             population.publish(now=True)
@@ -80,12 +83,12 @@ def _lab(session: Session, problem: Problem, task: Task, population: Population,
 
 
 async def _search(
-    session: Session, problem: Problem, task: Task, lab: Lab, jobs: Jobs, watcher: Watcher
+    session: Session, problem: Problem, task: Task, lab: Lab, jobs: Jobs, watcher: Watcher, kept_back: float
 ) -> None:
     config, journal, budget = session.config, session.journal, session.budget
     if journal.fact("searched") == budget.caps.model_dump():
         return
-    budget.share = 1 - config.search.test_share if lab.test else 1
+    budget.share = (1 - config.search.test_share if lab.test else 1) - kept_back
     screening, gate = _parts(config, lab)
     if budget.cap("evaluations") < screening.least_budget:
         least = screening.least_budget / budget.share

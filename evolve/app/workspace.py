@@ -8,14 +8,15 @@ from typing import Any
 import yaml
 from filelock import FileLock, Timeout
 
-from evolve.app.compose import flatten
 from evolve.errors import EvolveError
 from evolve.journal import Journal
 from evolve.models.secrets import HIDDEN, SECRET_NAME, redact
+from evolve.nested import flatten
 from evolve.population.folder import Folder
 
-_MAY_CHANGE = re.compile(
+MAY_CHANGE = re.compile(
     r"(name|populations|documents|agent|concurrency|search\.parallel|(default_)?budget\..*"
+    r"|task\.(read|write|env|gpus|sandbox|network)|generate\.(examples|pilot|sample|sample_share|benchmarks)"
     r"|models\.\w+\.(api_base|api_key_env|timeout|patience|concurrency|context_tokens|structured|price.*))"
 )
 
@@ -39,11 +40,10 @@ def open_workspace(
             f"another process is running {folder.path}: wait for it, or choose another name"
         ) from None
     with lock, closing(Journal(folder.journal, writable=True)) as journal:
-        settings = _without_secrets(settings)
+        settings = without_secrets(settings)
         # A run that stopped at a mistyped model name has nothing to lose by starting afresh.
-        if journal.rows("SELECT 1 FROM mutants LIMIT 1") and (
-            changed := _changed(journal, settings, contents)
-        ):
+        begun = journal.rows("SELECT 1 FROM mutants UNION ALL SELECT 1 FROM evaluations LIMIT 1")
+        if begun and (changed := _changed(journal, settings, contents)):
             raise EvolveError(f"cannot continue {folder.path}: {changed}. Restore it, or choose another name")
         with journal.transaction():
             journal.note("settings", settings)
@@ -59,7 +59,7 @@ def _changed(journal: Journal, settings: dict[str, Any], contents: Mapping[str, 
     for key, old in before.items():
         new = now.get(key)
         grown = key.endswith(".max_tokens") and (new or 0) >= old
-        if new != old and not grown and not _MAY_CHANGE.fullmatch(key):
+        if new != old and not grown and not MAY_CHANGE.fullmatch(key):
             return f"{key} was {old} and is now {new}"
     for key in now.keys() - before.keys():
         if before and key.startswith("domain.accept.") and now[key] is not None:
@@ -70,9 +70,9 @@ def _changed(journal: Journal, settings: dict[str, Any], contents: Mapping[str, 
     return None
 
 
-def _without_secrets(value: Any) -> Any:
+def without_secrets(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: HIDDEN if SECRET_NAME.search(key) else _without_secrets(v) for key, v in value.items()}
+        return {key: HIDDEN if SECRET_NAME.search(key) else without_secrets(v) for key, v in value.items()}
     if isinstance(value, list):
-        return [_without_secrets(each) for each in value]
+        return [without_secrets(each) for each in value]
     return redact(value) if isinstance(value, str) else value

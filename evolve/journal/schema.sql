@@ -18,7 +18,8 @@ CREATE TABLE evaluations (
     item TEXT NOT NULL, edits JSON NOT NULL, status TEXT NOT NULL, score REAL, usd REAL NOT NULL,
     tokens INTEGER NOT NULL, summary JSON NOT NULL, trace TEXT NOT NULL, details JSON NOT NULL
 );
-CREATE INDEX evaluations_by_agent ON evaluations (agent, purpose);
+-- Covers what readers count, so that they never touch the rows with their long trajectories.
+CREATE INDEX evaluations_by_agent ON evaluations (agent, purpose, item, status, score, usd, key, edits, summary);
 
 CREATE TABLE iterations (
     id INTEGER PRIMARY KEY, parent INTEGER NOT NULL, had_choice BOOLEAN NOT NULL, minibatch JSON NOT NULL,

@@ -26,7 +26,7 @@ class Folder:
 
 def find_population(name: str, populations: Path = Path("populations")) -> Folder:
     """By name, or by path."""
-    for path in (populations / name, Path(name)):
+    for path in (populations / name, Path(name).expanduser()):
         if Folder(path).journal.is_file():
             return Folder(path)
     journals = [*populations.glob("*/journal.sqlite"), *populations.glob("*/*/journal.sqlite")]

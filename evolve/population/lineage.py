@@ -4,7 +4,7 @@ import textwrap
 import time
 from collections.abc import Sequence
 
-from unidiff import PatchSet
+from unidiff.patch import PatchSet
 
 from evolve.journal import Edit, EditStatus, Journal, Mutant
 from evolve.population.refs import BASELINE, BEST, MAIN, Refs

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from rich.console import RenderableType
@@ -15,7 +14,7 @@ from evolve.report.terminal import SIMULATED, dollars, plain
 def closing_words(summary: Summary) -> Iterator[RenderableType]:
     if summary.simulated:
         yield SIMULATED
-    yield headline(summary)
+    yield headline(summary.best.id, summary.test)
     if summary.test:
         yield _test_table(summary.test, -1 if summary.lower_is_better else 1)
         if summary.test["seen_before"]:
@@ -34,19 +33,21 @@ def closing_words(summary: Summary) -> Iterator[RenderableType]:
         yield cost_table(summary.roles)
     if summary.held_back:
         yield f"Not moved, to keep your own changes: {', '.join(summary.held_back)}."
-    yield f"\nNext: {_next_command(summary)}"
+    path = shlex.quote(summary.path)
+    if summary.apply and summary.best.id:
+        yield f"To take the winner: evolve diff --patch {path}@baseline {path}@best | {summary.apply}"
+    yield f"\nNext: evolve log {path}"
 
 
-def headline(summary: Summary) -> str:
-    test = summary.test
-    if not summary.best.id:
+def headline(best: int, test: Mapping[str, Any] | None) -> str:
+    if not best:
         return "No measurable gain: the baseline is still the best agent."
     if not test:
-        return f"candidate/{summary.best.id} is the best on validation. No test split has measured its gain."
+        return f"candidate/{best} is the best on validation. No test split has measured its gain."
     gain = test["gain"]
     verdict = "Improved" if test["improved"] else "Worse" if gain["high"] < 0 else "No measurable gain"
     return (
-        f"{verdict}: candidate/{summary.best.id} against the baseline is {gain['mean']:+.3g} "
+        f"{verdict}: candidate/{best} against the baseline is {gain['mean']:+.3g} "
         f"(95% interval {gain['low']:+.3g} to {gain['high']:+.3g}), "
         f"over {gain['count']} pairs on {gain['items']} test items."
     )
@@ -92,7 +93,3 @@ def _test_table(test: Mapping[str, Any], sign: int) -> Table:
             ]
         made.add_row(*row)
     return made
-
-
-def _next_command(summary: Summary) -> str:
-    return f"git -C {shlex.quote(str(Path(summary.path) / 'agent'))} log --graph --all --oneline"

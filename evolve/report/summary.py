@@ -44,6 +44,7 @@ class Summary:
     usd: float
     minutes: float
     held_back: list[str]  # refs that were not moved, because of someone's own work
+    apply: str | None  # the command that takes a patch into the user's own repository
     trouble: str | None  # why the run cannot have worked, and what to change
 
 
@@ -83,6 +84,7 @@ def summarise(folder: Folder) -> Summary:
             usd=sum(role.usd for role in roles),
             minutes=journal.fact("minutes", 0),
             held_back=journal.fact("held back", []),
+            apply=journal.fact("apply"),
             trouble=_trouble(journal, rounds, edits) if result else None,
         )
 

@@ -63,4 +63,4 @@ class Duel:
     def _submit(self, side: Mutant, index: int) -> "asyncio.Future[Evaluation]":
         item = self.items[(self.start + index) % len(self.items)]
         plan = Evaluation(key=f"{self.key}/{side.id}/{index}", purpose=self.split, agent=side.sha, item=item)
-        return self.evaluator.submit(plan, partial(self.population.files, side))
+        return self.evaluator.submit(plan, partial(self.population.files, side), luck=f"{self.key}/{index}")

@@ -44,14 +44,16 @@ class Evaluator:
     def idle(self) -> bool:
         return self.allowance.waiting + self.allowance.running < self.concurrency
 
-    def submit(self, plan: Evaluation, files: Callable[[], Files]) -> "asyncio.Future[Evaluation]":
-        """Queue an evaluation, or return the journalled result for its key."""
+    def submit(
+        self, plan: Evaluation, files: Callable[[], Files], luck: str = ""
+    ) -> "asyncio.Future[Evaluation]":
+        """Queue an evaluation, or return its journalled result. Runs with the same `luck` share a seed."""
         run = self._journal.find(Evaluation, "key = ?", plan.key) or plan
         if run.status != "started":
             known: asyncio.Future[Evaluation] = asyncio.get_running_loop().create_future()
             known.set_result(run)
             return known
-        job = self._jobs.start(self._run(run, files))
+        job = self._jobs.start(self._run(run, files, luck or run.key))
         self._waiting.add(job)
         self.allowance.waiting += 1
         return job
@@ -66,13 +68,13 @@ class Evaluator:
         self._waiting.remove(job)
         self.allowance.waiting -= 1
 
-    async def _run(self, run: Evaluation, files: Callable[[], Files]) -> Evaluation:
+    async def _run(self, run: Evaluation, files: Callable[[], Files], luck: str) -> Evaluation:
         async with self._slots:
             self._leave_queue(asyncio.current_task())
             self.allowance.check()
             self.allowance.running += 1
             try:
-                await self._evaluate(self._journal.save(run), files())
+                await self._evaluate(self._journal.save(run), files(), luck)
             finally:
                 self.allowance.running -= 1
         cost = cost_of_calls(self._journal, "evaluation = ?", run.id)
@@ -85,8 +87,8 @@ class Evaluator:
             raise EvolveError(f"half of the evaluations end without a result: {run.trace}")
         return run
 
-    async def _evaluate(self, run: Evaluation, files: Files) -> None:
-        seed = zlib.crc32(f"{self._seed} {run.key}".encode()) >> 1
+    async def _evaluate(self, run: Evaluation, files: Files, luck: str) -> None:
+        seed = zlib.crc32(f"{self._seed} {luck}".encode()) >> 1
         trial = Trial(run.id or 0, run.key, self._items[run.item], run.purpose, seed)
         try:
             _write_down(await self._task.evaluate(files, trial), run)

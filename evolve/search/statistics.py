@@ -30,8 +30,6 @@ def cluster_sums(observations: Sequence[Observation]) -> tuple[list[float], list
 
 def estimate(observations: Sequence[Observation]) -> Estimate:
     """The mean, with a cluster-robust standard error (Liang and Zeger, 1986) and a Student interval."""
-    from scipy.special import stdtrit  # slow to import, and most commands never get here
-
     sums, counts = cluster_sums(observations)
     count, clusters, items = len(observations), len(sums), len({item for item, _ in observations})
     mean = sum(sums) / max(count, 1)
@@ -41,5 +39,13 @@ def estimate(observations: Sequence[Observation]) -> Estimate:
     if all(value in (-1, 0, 1) for _, value in observations):
         squares += 1  # half a win and half a loss (Agresti and Min, 2005): a few ties are not certainty
     error = math.sqrt(squares * clusters / (clusters - 1)) / count
-    margin = float(stdtrit(clusters - 1, 0.975)) * error
+    margin = student_975(clusters - 1) * error
     return Estimate(mean, error, mean - margin, mean + margin, count, items)
+
+
+def student_975(freedom: int) -> float:
+    """To three decimals (Abramowitz and Stegun, 26.7.5). Importing scipy would double `evolve log`'s time."""
+    if freedom < 6:
+        return (12.7062, 4.3027, 3.1824, 2.7764, 2.5706)[freedom - 1]
+    series = (1.959964, 2.372271, 2.822499, 2.555850, 1.589534)
+    return float(sum(term / freedom**power for power, term in enumerate(series)))

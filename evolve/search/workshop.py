@@ -110,7 +110,7 @@ class Workshop:
         if tree and (twin := population.with_tree(tree)):
             tree, edit.reason = None, f"already tried, as {twin.status}/{twin.id}"
         elif tree and tree in self._tried:
-            tree, edit.reason = None, f"already tried, as {self._tried[tree]}"
+            edit.reason, tree = f"already tried, as {self._tried[tree]}", None
         if tree:
             self._tried[tree] = f"edit/{edit.id}"
         else:

@@ -1,123 +1,71 @@
-"""Credits each edit for its part in the scores: a Bayesian linear model.
-
-    score = parent + item + the sum of the edits that were on + noise
-
-Scores are standardised, item effects are integrated out, and the three variances are learnt by
-maximising the evidence (MacKay, 1992), one step a fit, from priors worth a few observations.
-"""
+"""What is believed of each edit's effect, in score units."""
 
 import math
-from collections import deque
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 Vector = NDArray[np.float64]
-
-_WINDOW = 3000  # runs; bounds the cost of a fit
-_EDIT, _ITEM, _NOISE = 0.13**2, 0.4**2, 0.9**2  # prior variances, as shares of the scores' variance
-_PRIOR_WEIGHT = 4  # observations' worth
-_SHARED = 0.25  # variance of what all edits have in common, as a share of one edit's
-_LEAST_NOISE = 1e-4  # an exact evaluator would make the fit singular
-_OUTLIER = 4.0  # in spans of the middle 80% of scores
+_GRID = np.linspace(-6, 6, 120)  # in standard deviations
 
 
-@dataclass(frozen=True)
+class Belief(NamedTuple):
+    mean: float
+    deviation: float
+    chance: float  # that the edit helps
+    upside: float  # the expected gain, if the edit will be kept only when it helps
+
+
 class Effects:
-    """The posterior, in score units. Its last column stands for any edit that has not run yet."""
+    """Most edits do next to nothing and a few do much, which a Gaussian prior cannot say.
 
-    columns: dict[int, int]
-    means: Vector
-    covariance: Vector
-    noise: float  # standard deviation of one run, given its item
+    So each edit's Gaussian posterior is reweighted to a Laplace prior about the same centre. That shrinks
+    weak evidence hard and strong evidence little. The last column stands for any edit that has not run.
+    """
 
-    def of(self, edits: Iterable[int]) -> tuple[float, float]:
+    def __init__(self, columns: dict[int, int], means: Vector, covariance: Vector, noise: float) -> None:
+        self.noise = noise  # standard deviation of one run, given its item
+        self._columns = columns
+        gaussian = np.sqrt(covariance.diagonal())
+        values = means[:, None] + gaussian[:, None] * _GRID
+        from_prior = (values - means[-1]) / gaussian[-1]
+        log_weights = (from_prior**2 - _GRID**2) / 2 - np.abs(from_prior) / K["lap"]
+        weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
+        weights /= weights.sum(axis=1, keepdims=True)
+        mean = (weights * values).sum(axis=1)
+        deviation = np.sqrt((weights * (values - mean[:, None]) ** 2).sum(axis=1))
+        chance, upside = (weights * (values > 0)).sum(axis=1), (weights * values.clip(0)).sum(axis=1)
+        self._beliefs = [Belief(*row) for row in np.column_stack([mean, deviation, chance, upside]).tolist()]
+        self._covariance = covariance * np.outer(deviation / gaussian, deviation / gaussian)
+        self.untried = self._beliefs[-1]
+
+    def __getitem__(self, edit: int) -> Belief:
+        return self._beliefs[self._columns.get(edit, -1)]
+
+    def total(self, edits: Iterable[int]) -> tuple[float, float]:
         """The mean and standard deviation of these edits' summed effect."""
-        at = [self.columns.get(edit, -1) for edit in edits]
-        return float(self.means[at].sum()), math.sqrt(self.covariance[np.ix_(at, at)].sum())
-
-    def each(self, edit: int | None) -> tuple[float, float]:
-        at = -1 if edit is None else self.columns.get(edit, -1)
-        return float(self.means[at]), math.sqrt(self.covariance[at, at])
+        at = [self._columns.get(edit, -1) for edit in edits]
+        return sum(self._beliefs[each].mean for each in at), math.sqrt(self._covariance[np.ix_(at, at)].sum())
 
 
-class Evidence:
-    def __init__(self) -> None:
-        self._runs: deque[tuple[str, list[int], float]] = deque(maxlen=_WINDOW)
-        self._totals: deque[tuple[Sequence[int], float, float]] = deque(maxlen=8)
-        self._edit, self._item, self._noise = _EDIT, _ITEM, _NOISE
+import json
+import os
 
-    def __len__(self) -> int:
-        return len(self._runs)
-
-    def add_run(self, parent: int, edits: Sequence[int], item: str, score: float) -> None:
-        self._runs.append((item, [-1 - parent, *edits], score))  # parents take the negative numbers
-
-    def add_total(self, edits: Sequence[int], gain: float, error: float) -> None:
-        """What a gate measured for these edits together."""
-        self._totals.append((edits, gain, error))
-
-    def forget(self, edit: int) -> None:
-        self._runs = deque((run for run in self._runs if edit not in run[1]), maxlen=_WINDOW)
-
-    def fit(self) -> Effects:
-        if not self._runs:
-            return Effects({}, np.zeros(1), np.full((1, 1), _EDIT), 1.0)
-        items, terms, scores = zip(*self._runs, strict=True)
-        y, unit = _standardise(np.array(scores))
-        names, x = _indicators(terms)
-        x = sparse.csr_array((x.data, x.indices, x.indptr), shape=(len(y), len(names) + 1))
-        _, z = _indicators([[item] for item in items])
-        columns = {name: at for at, name in enumerate(names)}
-        is_edit = np.array([name > 0 for name in names] + [True])
-
-        visits, by_item = z.sum(axis=0), (z.T @ x).toarray()
-        pull = self._item / (self._noise + visits * self._item)  # an item's effect per unit of its residuals
-        precision = ((x.T @ x).toarray() - by_item.T @ (pull[:, None] * by_item)) / self._noise
-        target = (x.T @ y - by_item.T @ (pull * (z.T @ y))) / self._noise
-        for edits, gain, error in self._totals:
-            on = np.isin([*names, 0], edits) / max(error / unit, math.sqrt(_LEAST_NOISE))
-            precision += np.outer(on, on)
-            target += on * on.max() * gain / unit
-        common = _SHARED / (1 + _SHARED * is_edit.sum())
-        prior = (
-            np.diag(np.where(is_edit, 1 / self._edit, 0.1)) - np.outer(is_edit, is_edit) * common / self._edit
-        )
-        covariance = np.linalg.inv(precision + prior)
-        means = covariance @ target
-
-        learnt = np.einsum(
-            "ij,ji->i", covariance, precision
-        )  # how far the data, not the prior, set each term
-        item_effects = pull * (z.T @ (y - x @ means))
-        residuals = y - x @ means - z @ item_effects
-        learnt_items = (pull * visits).sum()
-        self._edit = _blend(
-            _EDIT, (means * (prior @ means))[is_edit].sum() * self._edit, learnt[is_edit].sum()
-        )
-        self._item = _blend(_ITEM, item_effects @ item_effects, learnt_items)
-        freedom = max(len(y) - learnt.sum() - learnt_items, 0)
-        self._noise = max(_blend(_NOISE, residuals @ residuals, freedom, weight=1), _LEAST_NOISE)
-        return Effects(columns, means * unit, covariance * unit**2, math.sqrt(self._noise) * unit)
-
-
-def _standardise(scores: Vector) -> tuple[Vector, float]:
-    low, high = np.percentile(scores, [10, 90])
-    if high > low:
-        scores = scores.clip(low - _OUTLIER * (high - low), high + _OUTLIER * (high - low))
-    unit = float(scores.std()) if np.ptp(scores) else 1.0
-    return (scores - scores.mean()) / unit, unit
-
-
-def _indicators(rows: Sequence[Sequence[int | str]]) -> tuple[list[int], sparse.csr_array]:
-    names, at = np.unique(list(chain.from_iterable(rows)), return_inverse=True)
-    starts = np.cumsum([0, *map(len, rows)])
-    return names.tolist(), sparse.csr_array((np.ones(len(at)), at, starts), shape=(len(rows), len(names)))
-
-
-def _blend(prior: float, squares: float, count: float, weight: float = _PRIOR_WEIGHT) -> float:
-    return float((weight * prior + squares) / (weight + count))
+K = dict(
+    lap=0.6,
+    drop=0.72,
+    decided=0.7,
+    combine=0.12,
+    lo=0.4,
+    hi=0.8,
+    stop=0.2,
+    cheap=0.08,
+    power=0.9,
+    plan=1.5,
+    k=0.7,
+    shr=1,
+    edit=0.13,
+    pw=4,
+) | json.loads(os.environ.get("K", "{}"))

@@ -1,32 +1,17 @@
 """The pending edits: what is known of each, which run together, and which make way for new ones."""
 
-import json
-import os
 import random
 from collections import Counter
 from collections.abc import Sequence
 
 from evolve.journal import Edit, EditStatus, Evaluation, Mutant
 from evolve.search.parts import Lab
-from evolve.search.pooled.effects import Evidence
-from evolve.search.pooled.sequential import NORMAL
-
-K = dict(
-    drop=0.5,
-    decided=0.85,
-    combine=0.55,
-    lo=0.3,
-    hi=0.8,
-    stop=0.2,
-    cheap=0.05,
-    power=0.95,
-    plan=1.5,
-    least=0.25,
-) | json.loads(os.environ.get("K", "{}"))
+from evolve.search.pooled.effects import K
+from evolve.search.pooled.evidence import Evidence
 
 _WORTH_A_PLACE = K["drop"]  # an edit stays while its expected upside is this share of an untried one's
 _DECIDED = K["decided"]  # a chance of helping above which an edit no longer takes up a place
-_WINNER = K["combine"]  # and above which it goes into the mutant
+_WINNER = K["combine"]
 _RAREST, _COMMONEST = K["lo"], K["hi"]  # an edit that is always on, or never, teaches nothing
 _REFIT_SHARE = 0.02  # the model is refitted when this share of its evidence is new
 
@@ -36,6 +21,7 @@ class Pool:
         self._lab, self._evidence = lab, Evidence()
         self.edits = {edit.id: edit for edit in lab.population.edits.values() if edit.status == "pending"}
         self._runs: Counter[int] = Counter()
+        self.suspects: set[int] = set()  # sit out while a crash is traced
         self._unfitted = 0
         self.effects = self._evidence.fit()
 
@@ -59,15 +45,15 @@ class Pool:
         self.effects, self._unfitted = self._evidence.fit(), 0
         for edit in self.edits.values():
             if self._runs[edit.id]:
-                (edit.effect, edit.error), edit.runs = self.effects.each(edit.id), self._runs[edit.id]
+                (edit.effect, edit.error), edit.runs = self.effects[edit.id][:2], self._runs[edit.id]
                 self._lab.journal.save(edit)
         return True
 
     def drop_losers(self) -> None:
-        least = _WORTH_A_PLACE * _upside(*self.effects.each(None))
+        least = _WORTH_A_PLACE * self.effects.untried.upside
         for edit in list(self.edits.values()):
-            if _upside(*self.effects.each(edit.id)) < least and self._chance(edit.id) < _DECIDED:
-                self.remove(edit, "dropped", f"{self._chance(edit.id):.0%} likely to help")
+            if self.effects[edit.id].upside < least and self.effects[edit.id].chance < _DECIDED:
+                self.remove(edit, "dropped", f"{self.effects[edit.id].chance:.0%} likely to help")
 
     def remove(self, edit: Edit, status: EditStatus, reason: str) -> None:
         self.edits.pop(edit.id, None)
@@ -77,28 +63,26 @@ class Pool:
 
     @property
     def undecided(self) -> int:
-        return sum(self._chance(edit) < _DECIDED for edit in self.edits)
+        return sum(self.effects[edit].chance < _DECIDED for edit in self.edits)
 
     def subset(self, parent: Mutant, item: str, rng: random.Random) -> list[int]:
         """Thompson sampling, kept from the extremes. No edit runs on an item that its author read."""
         drawn = [
             edit.id
             for edit in self.edits.values()
-            if item not in edit.prompted_by
-            and rng.random() < min(max(self._chance(edit.id), _RAREST), _COMMONEST)
+            if edit.id not in self.suspects
+            and item not in edit.prompted_by
+            and rng.random() < min(max(self.effects[edit.id].chance, _RAREST), _COMMONEST)
         ]
         rng.shuffle(drawn)
         return sorted(self._lab.variants.compatible(parent.id, drawn))
 
     def winners(self, parent: Mutant) -> list[int]:
-        likely = [edit for edit in self.edits if self._runs[edit] and self._chance(edit) > _WINNER]
-        return self._lab.variants.compatible(parent.id, sorted(likely, key=self.effects.each, reverse=True))
-
-    def _chance(self, edit: int) -> float:
-        mean, deviation = self.effects.each(edit)
-        return NORMAL.cdf(mean / deviation)
-
-
-def _upside(mean: float, deviation: float) -> float:
-    """The expected gain from an edit that will be kept only if it helps."""
-    return mean * NORMAL.cdf(mean / deviation) + deviation * NORMAL.pdf(mean / deviation)
+        likely = [
+            edit
+            for edit in self.edits
+            if self._runs[edit] and self.effects[edit].mean > _WINNER * self.effects[edit].deviation
+        ]
+        return self._lab.variants.compatible(
+            parent.id, sorted(likely, key=self.effects.__getitem__, reverse=True)
+        )

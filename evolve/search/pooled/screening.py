@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from evolve.journal import Edit, Evaluation, Iteration, Mutant
 from evolve.search.parts import Lab, Minibatch
-from evolve.search.pooled.crashes import culprit
+from evolve.search.pooled.crashes import CrashHunter
 from evolve.search.pooled.gate import FIRST_SITTING
 from evolve.search.pooled.pool import K, Pool
 from evolve.search.pooled.sequential import pairs_needed
@@ -23,7 +23,7 @@ class PooledScreening:
         self._lab, self._alpha, self._pool = lab, alpha * FIRST_SITTING, Pool(lab)
         self._size = lab.settings.minibatch
         self.least_budget = 3 * self._size + lab.settings.edits_per_analysis + 2 * _LEAST_PAIRS
-        self._hunting, self._vain_hunts = False, 0
+        self._hunter = CrashHunter(lab, self._pool)
         self._gate_cost = math.inf
         self._recall()
 
@@ -44,12 +44,13 @@ class PooledScreening:
     async def learn(self, iteration: Iteration, runs: Sequence[Evaluation]) -> int:
         lab, pool = self._lab, self._pool
         parent = lab.population.mutants[iteration.parent]
-        await self._remove_crashers(parent, runs)
+        if self._screening_left >= self._size:
+            await self._hunter.examine(parent, runs)
         pool.observe(parent, runs)
         with lab.journal.transaction():
             if pool.refit():
                 # A place is worth freeing only to fill it, and unexplained crashes blame every edit.
-                if self._takes_edits and not (lab.open_gates or self._hunting):
+                if self._takes_edits and not (lab.open_gates or pool.suspects):
                     pool.drop_losers()
                 self._reprice()
         places = lab.settings.pool - pool.undecided - lab.allowance.proposing
@@ -119,7 +120,9 @@ class PooledScreening:
     def _cost(self, edits: Sequence[int], handicap: float = 0.0) -> float:
         """Evaluations that a gate needs to confirm these edits."""
         effects = self._pool.effects
-        gain = effects.of(edits)[0] - max(handicap, 0)
+        predicted, doubt = effects.total(edits)
+        # Winners were picked for looking good, and their effects overlap, so plan for less than the sum.
+        gain = K["shr"] * (predicted - K["k"] * doubt) - max(handicap, 0)
         return 2 * pairs_needed(gain, math.sqrt(2) * effects.noise, self._alpha, _POWER)
 
     def _reprice(self) -> None:
@@ -133,28 +136,9 @@ class PooledScreening:
         if population.with_tree(tree):
             return None
         mutant = population.new_mutant(parent, [population.edits[number] for number in winners], tree)
-        mutant.predicted, mutant.predicted_error = self._pool.effects.of(winners)
+        mutant.predicted, mutant.predicted_error = self._pool.effects.total(winners)
         mutant.planned_pairs = int(evaluations // 2)
         return mutant
-
-    async def _remove_crashers(self, parent: Mutant, runs: Sequence[Evaluation]) -> None:
-        lab, pool = self._lab, self._pool
-        for run in runs:
-            explained = any(lab.population.edits[edit].status == "crashed" for edit in run.edits)
-            if run.status != "crashed" or not run.edits or explained or self._hunting:
-                continue
-            # Where the parent itself crashes now and then, hunts find nothing and must stay rare.
-            if self._vain_hunts > 2 + lab.allowance.finished / 200 or self._screening_left < self._size:
-                return
-            self._hunting = True
-            found = await culprit(lab, parent, run)
-            self._hunting = False
-            if found and lab.population.edits[found].status != "merged":
-                pool.remove(
-                    lab.population.edits[found], "crashed", (run.trace.strip().splitlines() or [""])[-1][:200]
-                )
-            else:
-                self._vain_hunts += 1
 
     def _recall(self) -> None:
         """Rebuild the evidence after a restart. Unfinished iterations add theirs when they run again."""
