@@ -2,6 +2,7 @@
 defaults:
   - _self_
   - task: autodata
+  - executor: local
   - domain: cs
   - search: pooled
   - generate: default

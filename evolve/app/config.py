@@ -14,6 +14,7 @@ from evolve.models.settings import ROLES, BudgetSettings, ModelSettings
 from evolve.search.settings import GateSettings, SearchSettings, SelectionSettings
 from evolve.settings import Settings
 from evolve.tasks.autodata.domain import Domain
+from evolve.tasks.cluster import LocalSettings, RaySettings
 from evolve.tasks.command.settings import CommandSettings
 
 _TIED_TO_PROVIDER = ("api_base", "api_key_env", "price", "extra_body", "concurrency")
@@ -45,6 +46,7 @@ class Config(Settings):
     agent: str | None
     concurrency: Annotated[int, Field(ge=1, le=4096)]
     task: Annotated[AutodataSettings | FunctionSettings | CommandSettings, Field(discriminator="kind")]
+    executor: Annotated[LocalSettings | RaySettings, Field(discriminator="kind")]
     domain: Domain
     reader: ReaderSettings
     split: SplitSettings

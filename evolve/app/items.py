@@ -1,14 +1,22 @@
 """Gives a caller's items their ids, and digests by which a later call is known to bring the same ones."""
 
 import json
+import random
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations, islice
+from pathlib import Path
 from typing import Any
 
+from evolve.app.config import SplitSettings
+from evolve.documents import split_documents
 from evolve.errors import EvolveError
 from evolve.journal import Item, digest
+from evolve.tasks.command.items import read_items
 
 _LEAST = {"train": 2, "validation": 1}
+_SPLITS = ("train", "validation", "test")
+_SEEDS = (32, 500, 500)  # training seeds recur, so that edits are compared on the same ones
 
 
 def itemise(splits: Mapping[str, Iterable[Any]]) -> tuple[list[Item], dict[str, Any], dict[str, str]]:
@@ -25,6 +33,28 @@ def itemise(splits: Mapping[str, Iterable[Any]]) -> tuple[list[Item], dict[str, 
             raise EvolveError(f"{split} has {len(texts)} items, and needs at least {_LEAST[split]}")
         contents[split] = digest("\n".join(texts))
     return items, values, contents
+
+
+def command_items(paths: Sequence[Path], split: SplitSettings) -> tuple[dict[str, list[Any]], list[str]]:
+    """Each split's items, from no file (seeds), one file or a file for each split; and notices."""
+    if not paths:
+        sizes = split.sizes or _SEEDS
+        seeds = iter(random.Random(split.seed).sample(range(2**31), sum(sizes)))
+        return {name: list(islice(seeds, size)) for name, size in zip(_SPLITS, sizes, strict=True)}, []
+    if len(paths) > len(_SPLITS):
+        raise EvolveError("task.items takes one file, or [train, validation] or [train, validation, test]")
+    read = [read_items(path) for path in paths]
+    parts = [list(dict.fromkeys(texts)) for texts in read]
+    repeats = sum(map(len, read)) - sum(map(len, parts))
+    for (one, texts), (other, more) in combinations(zip(paths, parts, strict=True), 2):
+        if shared := set(texts) & set(more):
+            raise EvolveError(f"{one} and {other} share {len(shared)} items: keep each item in one split")
+    if len(paths) == 1:
+        try:
+            parts = list(vars(split_documents(parts[0], split.seed, sizes=split.sizes)).values())
+        except EvolveError as error:
+            raise EvolveError(f"task.items: {str(error).replace('documents', 'different items')}") from None
+    return dict(zip(_SPLITS, parts, strict=False)), [f"Skipped {repeats} repeated items."] * bool(repeats)
 
 
 def _describe(value: Any) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 
 from evolve.app.autodata import autodata_problem
+from evolve.app.command import command_problem
 from evolve.app.config import Config
 from evolve.app.problem import Problem
 from evolve.app.search import run_search
@@ -20,4 +21,8 @@ def run(config: Config, watcher: Watcher) -> Summary:
 def problem_of(config: Config) -> Problem:
     if config.task.kind == "function":
         raise EvolveError("task=function needs a Python function: call evolve.optimize")
+    if config.task.kind == "command":
+        return command_problem(config, config.task)
+    if config.executor.kind == "ray":
+        raise EvolveError("executor=ray is for task=command and evolve.optimize: raise concurrency instead")
     return autodata_problem(config)

@@ -23,7 +23,7 @@ Propose = Callable[[Mapping[str, str], Sequence[Outcome]], Files | str | Awaitab
 class Caller:
     """Runs a plain function in a thread, so that the search goes on meanwhile."""
 
-    threads: Executor
+    threads: Executor | None
 
     async def __call__(self, function: Callable[..., Any], *arguments: object) -> Any:
         if inspect.iscoroutinefunction(function):
@@ -34,28 +34,33 @@ class Caller:
 
 @dataclass
 class FunctionTask:
-    function: Evaluate
-    call: Caller
+    run: Callable[[Files, Any], Awaitable[Outcome]]  # `outcome_of`, here or on a cluster
     goal: str
 
     async def check(self, files: Files) -> None:
         """Nothing is known of what the function needs."""
 
     async def evaluate(self, files: Files, trial: Trial) -> Outcome:
-        try:
-            result = await self.call(self.function, dict(files), trial.item)
-        except Unresolved:
-            raise
-        except Exception as error:
-            return Outcome(None, "".join(traceback.format_exception(error, limit=-5)))
-        outcome = result if isinstance(result, Outcome) else Outcome(result)
-        if not isinstance(outcome.score, SupportsFloat | None):
-            raise EvolveError(
-                f"evaluate must return a number or an Outcome, not {type(outcome.score).__name__}"
-            )
-        return replace(
-            outcome, score=None if outcome.score is None else float(outcome.score), trace=str(outcome.trace)
-        )
+        return await self.run(dict(files), trial.item)
+
+
+async def outcome_of(call: Caller, function: Evaluate, files: Files, item: Any) -> Outcome:
+    try:
+        result = await call(function, files, item)
+    except Unresolved:
+        raise
+    except (Exception, SystemExit) as error:
+        return Outcome(None, "".join(traceback.format_exception(error, limit=-5)))
+    outcome = result if isinstance(result, Outcome) else Outcome(result)
+    if not isinstance(outcome.score, SupportsFloat | None):
+        raise EvolveError(f"evaluate must return a number or an Outcome, not {type(outcome.score).__name__}")
+    return replace(
+        outcome, score=None if outcome.score is None else float(outcome.score), trace=str(outcome.trace)
+    )
+
+
+def outcome_on_worker(function: Evaluate, files: Files, item: Any) -> Outcome:
+    return asyncio.run(outcome_of(Caller(None), function, files, item))
 
 
 @dataclass
