@@ -21,6 +21,7 @@ class Example:
     id: str  # its document's fingerprint
     split: str
     draft: Draft
+    prompt: str  # as the solvers saw it
     strong_response: str  # the strong solver's best try
     weak_scores: list[float]
     strong_scores: list[float]
@@ -47,7 +48,7 @@ def open_dataset(folder: Folder) -> Iterator[Journal]:
 
 
 def accepted_round(details: Mapping[str, Any]) -> dict[str, Any]:
-    return next(each for each in details["rounds"] if each["verdict"] == ACCEPTED)
+    return next(dict(each) for each in details["rounds"] if each["verdict"] == ACCEPTED)
 
 
 def scores(tries: list[dict[str, Any]]) -> list[float]:
@@ -63,13 +64,13 @@ def read_examples(journal: Journal, split: str | None = None) -> Iterator[Exampl
             run := journal.find(Evaluation, f"key = ? AND {KEPT}", episode_key(key))
         ):
             accepted, document = accepted_round(run.details), journal.fact(f"document/{key}")
+            best = max(accepted["strong"], key=lambda each: each["score"], default=None)
             yield Example(
                 id=key,
                 split=side,
                 draft=Draft.model_validate(accepted["draft"]),
-                strong_response=max(accepted["strong"], key=lambda each: each["score"], default={}).get(
-                    "response", ""
-                ),
+                prompt=run.details["prompt"],
+                strong_response=best["response"] if best else "",
                 weak_scores=scores(accepted["weak"]),
                 strong_scores=scores(accepted["strong"]),
                 rounds=len(run.details["rounds"]),

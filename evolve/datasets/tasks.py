@@ -11,6 +11,7 @@ from evolve.search.task import Outcome, Trial
 from evolve.tasking import gather_all
 from evolve.tasks.autodata.draft import Draft
 from evolve.tasks.autodata.referee import ACCEPTED, Round
+from evolve.tasks.autodata.scoring import solver_prompt
 from evolve.tasks.autodata.task import AutodataTask
 
 
@@ -29,14 +30,15 @@ class DatasetTask:
 
     async def _make(self, agent: Files, trial: Trial) -> Outcome:
         outcome = await self.inner.evaluate(agent, trial)
-        summary = outcome.summary | {"cut": outcome.details["cut"]}
+        summary, details = outcome.summary | {"cut": outcome.details["cut"]}, dict(outcome.details)
         if summary["accepted"]:
-            accepted = accepted_round(outcome.details)
+            accepted = accepted_round(details)
             draft = Draft.model_validate(accepted["draft"])
             summary |= {"type": draft.question_type, "skills": draft.skills, **_scores(accepted)}
             summary |= self.curator.judge(draft, trial.item.fingerprint)
+            details["prompt"] = solver_prompt(self.inner.domain, draft)
         # The trace would repeat the details, for an analyzer that a data set does not have.
-        return replace(outcome, summary=summary, trace=outcome.details["error"])
+        return replace(outcome, summary=summary, details=details, trace=details["error"])
 
     async def _measure(self, cot: Files, trial: Trial) -> Outcome:
         """Fresh tries on a document's example, and on a CoT draft from the same document."""
