@@ -1,0 +1,1 @@
+"""What log, show and diff print."""
