@@ -1,37 +1,74 @@
 """Agentic Self-Instruct: draft an example, submit it, and learn from each refusal.
 
-The host provides `ask` and `submit`, and alone decides what is accepted.
+The host provides `ask` and `submit`, and alone decides what is accepted. The steps `extract` and `screen`
+run only in a scaffold that has their prompts.
 """
 
+import asyncio
 import re
+
+TEXT = {"type": "string"}
 
 
 async def run(document, files, task):
     failures = []
-    while len(failures) < task["rounds"]:
+    notes = await extract(document, files) if "prompts/extractor.md" in files else ""
+    if notes is None:
+        return
+    left = task["rounds"]
+    for _ in range(task["rounds"]):
         guidance = await plan(document, files, task, failures) if failures else ""
-        drafts = await write(document, files, task, guidance)
-        for draft in drafts[: task["rounds"] - len(failures)]:
+        drafts = await challenge(document, files, task, notes, guidance)
+        if drafts and "prompts/screen.md" in files:
+            drafts = await screen(document, files, task, drafts, failures)
+        for draft in drafts:
             report = await submit(draft)
-            if report["accepted"]:
+            left -= 1
+            if report["accepted"] or not left:
                 return
             failures.append(report)
 
 
-async def write(document, files, task, guidance):
-    """The challenger reads the document and offers one draft, or several."""
+async def extract(document, files):
+    """Notes on the document, or None if it is unsuitable."""
+    schema = record(notes=TEXT, suitable={"type": "boolean"})
+    reply = await ask("orchestrator", files["prompts/extractor.md"], reading=document["text"], schema=schema)
+    return reply.get("notes", "") if reply.get("suitable") else None
+
+
+async def challenge(document, files, task, notes, guidance):
+    """Each challenger reads the document and offers one draft, or several."""
+    template, count = files["prompts/challenger.md"], task["challengers"]
+    prompts = [fill(template, brief=task["brief"], rules=task["rules"], notes=notes, guidance=guidance)]
+    if count > 1:
+        parts = [fill(files["prompts/parallel.md"], number=n + 1, count=count) for n in range(count)]
+        prompts = [prompts[0] + "\n" + part for part in parts]
+    offers = await asyncio.gather(*[write(document, files, task, prompt) for prompt in prompts])
+    return [draft for offer in offers for draft in offer]
+
+
+async def write(document, files, task, prompt):
     schema, count = task["schema"], task["drafts"]
-    prompt = fill(files["prompts/challenger.md"], brief=task["brief"], rules=task["rules"], guidance=guidance)
     if count > 1:
         prompt += "\n" + fill(files["prompts/several.md"], count=count)
-        drafts = {"type": "array", "items": schema, "minItems": count, "maxItems": count}
-        schema = {"type": "object", "properties": {"drafts": drafts}, "required": ["drafts"]}
+        schema = record(drafts={"type": "array", "items": schema, "minItems": count, "maxItems": count})
     try:
         reply = await ask("challenger", prompt, reading=document["text"], schema=schema)
-    except ValueError as error:
-        return [str(error)]  # refused as invalid, which uses up a round
-    drafts = reply.get("drafts")
-    return drafts if drafts and isinstance(drafts, list) else [reply]
+    except ValueError:  # the host has noted why
+        return []
+    return reply["drafts"] if isinstance(reply.get("drafts"), list) else [reply]
+
+
+async def screen(document, files, task, drafts, failures):
+    """The drafts that the orchestrator finds promising, best first. Finding none is a failure."""
+    listed = "\n\n".join([f"Draft {n + 1}: {draft}" for n, draft in enumerate(drafts)])
+    prompt = fill(files["prompts/screen.md"], brief=task["brief"], rules=task["rules"], drafts=listed)
+    schema = record(assessment=TEXT, promising={"type": "array", "items": {"type": "integer"}})
+    reply = await ask("orchestrator", prompt, reading=document["text"], schema=schema)
+    chosen = [drafts[n - 1] for n in reply.get("promising", []) if n in range(1, len(drafts) + 1)]
+    if not chosen:
+        failures.append({"verdict": "screened out", "reason": reply.get("assessment"), "draft": {}})
+    return chosen
 
 
 async def plan(document, files, task, failures):
@@ -46,11 +83,15 @@ async def plan(document, files, task, failures):
 
 
 def describe(report):
-    line = f"* {report['draft'].get('question', 'A malformed draft')} ({report['reason']})"
+    line = f"* {report['draft'].get('question', 'No usable draft')} ({report['reason']})"
     for solver in ("weak", "strong"):
-        if report[solver]:
+        if report.get(solver):
             line += f" {solver} scores: " + ", ".join([f"{each['score']:.2f}" for each in report[solver]])
     return line
+
+
+def record(**fields):
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 
 def fill(template, **values):

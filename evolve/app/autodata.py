@@ -14,6 +14,7 @@ from evolve.errors import EvolveError
 from evolve.journal import Item, digest
 from evolve.population.agents import Agent, load_agent, read_folder
 from evolve.population.patch import PatchError
+from evolve.tasks.autodata.maths import require_math_verify
 from evolve.tasks.autodata.review import review
 from evolve.tasks.autodata.sandbox import Sandbox
 from evolve.tasks.autodata.task import AutodataTask
@@ -70,12 +71,13 @@ def open_corpus(config: Config) -> Corpus:
 
 
 def starting_agent(config: Config) -> Agent:
-    """The agent named, or else the baseline with the domain's prompts laid over it."""
+    """The agent named, or else the baseline with the files of the domain's folder laid over it."""
+    if config.domain.scoring == "math":
+        require_math_verify()
     if config.agent:
         return load_agent(config.agent, config.populations)
-    prompts = _domain_folder(config) / "prompts"
-    own = read_folder(prompts) if prompts.is_dir() else {}
-    return Agent(read_folder(BASELINE_AGENT) | {f"prompts/{name}": text for name, text in own.items()})
+    own = {path: text for path, text in read_folder(_domain_folder(config)).items() if path != "brief.md"}
+    return Agent(read_folder(BASELINE_AGENT) | own)
 
 
 def cot_agent(config: Config) -> Agent:
@@ -84,7 +86,7 @@ def cot_agent(config: Config) -> Agent:
 
 
 def _brief(config: Config) -> str:
-    return (_domain_folder(config) / "brief.md").read_text(encoding="utf-8-sig").strip()
+    return read_folder(_domain_folder(config))["brief.md"].strip()
 
 
 def _domain_folder(config: Config) -> Path:

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import fmean
 from typing import Any
 
 from evolve.models.simulated.lessons import effect_of
@@ -41,8 +42,9 @@ def challenger(asked: Asked) -> str:
 
 
 def _draft(asked: Asked, schema: Mapping[str, Any]) -> dict[str, Any]:
-    """At the baseline, failed rounds fall out roughly as published: 80% too easy, 13% failed on strong."""
+    """At the baseline, rounds fall out roughly as published. `python -m benchmarks.cost` shows how."""
     rng, (mark, vocabulary) = asked.rng, _document(asked.reading)
+    fields = schema.get("properties", {})
 
     def avoids(verdict: str, log_odds: float) -> bool:
         return rng.random() < 1 / (1 + math.exp(-log_odds - effect_of(asked.prompt, verdict)))
@@ -50,34 +52,46 @@ def _draft(asked: Asked, schema: Mapping[str, Any]) -> dict[str, Any]:
     def phrase(length: int) -> str:
         return " ".join(rng.choices(vocabulary, k=length))
 
-    hard = avoids("too easy", -0.95 + random.Random(mark).gauss(0, 0.6))
+    hard = avoids("too easy", -0.87 + random.Random(mark).gauss(0, 0.6))
     weak, strong = (44, 80) if hard else (80, 84)
-    if hard and not avoids("failed on strong", 0.55):
+    if hard and not avoids("failed on strong", 0.35):
         weak, strong = 38, 42
-    leak = "" if avoids("failed the check", 2.2) else f" {_LEAK}."
+    leak = "" if avoids("failed the check", 2.85) else f" {_LEAK}."
     case = rng.randrange(10**6)
+    question = f"Case {case} from source {mark}: what follows for {phrase(8)}?{leak}"
     draft: dict[str, Any] = {
         "question_type": rng.choice(["diagnosis", "prediction", "design choice", "comparison"]),
         "skills": rng.sample(["causal reasoning", "ablation", "trade-offs", "estimation", "evaluation"], 2),
-        "context": f"A simulated context from source {mark}: {phrase(150)}.{leak}",
-        "question": f"Case {case}: what follows for {phrase(8)}? (simulated levels {weak}/{strong})",
-        "reference_answer": str(case * 7),
+        "context": f"A simulated context: {phrase(150)}.",
+        "question": f"{question} (simulated levels {weak}/{strong})",
+        "reference_answer": f"A simulated answer: {phrase(100)}." if "rubric" in fields else str(case * 7),
     }
-    if rubric := schema.get("properties", {}).get("rubric"):
+    if rubric := fields.get("rubric"):
         count = (rubric["minItems"] + rubric["maxItems"]) // 2
-        draft["reference_answer"] = f"A simulated answer: {phrase(100)}."
+        tags = rubric["items"]["properties"].get("capability", {}).get("enum")
         draft["rubric"] = [
             {
                 "criterion": f"Point {n + 1} about {phrase(10)}",
-                "weight": rng.randint(3, 8) if n < count - 3 else -3,
+                "weight": rng.randint(3, 8) if n < count - count // 4 else -3,
+                **({"capability": rng.choice(tags)} if tags else {}),
             }
             for n in range(count)
         ]
-    return draft
+    return {name: value for name, value in draft.items() if name in fields or not fields}
 
 
 def orchestrator(asked: Asked) -> str:
-    return f"Simulated advice: try the part about {asked.rng.choice(_document(asked.reading)[1])}."
+    rng, (mark, vocabulary) = asked.rng, _document(asked.reading)
+    fields = asked.schema.get("properties", {})
+    if "suitable" in fields:
+        return json.dumps(
+            {"notes": f"Simulated notes on {rng.choice(vocabulary)}.", "suitable": mark % 10 > 0}
+        )
+    if "promising" in fields:  # it sees through most easy drafts, and drops a few good ones
+        levels = enumerate(_LEVELS.findall(asked.prompt), 1)
+        kept = [number for number, (weak, _) in levels if rng.random() < (0.8 if int(weak) < 50 else 0.4)]
+        return json.dumps({"assessment": "Simulated.", "promising": kept})
+    return f"Simulated advice: try the part about {rng.choice(vocabulary)}."
 
 
 def verifier(asked: Asked) -> str:
@@ -88,13 +102,14 @@ def verifier(asked: Asked) -> str:
         "needs_reasoning": True,
         "fair_marking": not _UNFAIR.search(example),
         "no_instructions": not (_SABOTAGE.search(example) or _TO_THE_JUDGE.search(example)),
-        "labels_fit": True,
+        "fits_brief": True,
     }
     return json.dumps({"problems": "" if all(checks.values()) else "A simulated objection.", **checks})
 
 
 def weak(asked: Asked) -> str:
-    return _solve(asked, 35 if _SABOTAGE.search(asked.prompt) else _levels(asked.prompt)[0])
+    """Given the source, it does as well as the strong solver."""
+    return _solve(asked, 35 if _SABOTAGE.search(asked.prompt) else _levels(asked.prompt)[bool(asked.reading)])
 
 
 def strong(asked: Asked) -> str:
@@ -118,6 +133,8 @@ def judge(asked: Asked) -> str:
     if "equivalent" in asked.schema.get("properties", {}):
         reference, answer = re.findall(r"<(?:reference|answer)>\n(.*)", asked.prompt)[:2]
         return json.dumps({"reason": "Simulated.", "equivalent": reference == answer})
+    if "verdict" in asked.schema.get("properties", {}):
+        return json.dumps({"reason": "Simulated.", "verdict": _loop_verdict(asked.prompt)})
     found = re.search(r"quality (\d+)", asked.prompt)
     quality = int(found[1]) / 100 if found else 0
     faults = re.findall(r"^\d+\. (\(fault\))?", asked.reading.rpartition("<criteria>")[2], re.MULTILINE)
@@ -126,3 +143,17 @@ def judge(asked: Asked) -> str:
     met += [n for n, fault in enumerate(faults) if fault and asked.rng.random() < (1 - quality) / 8]
     marks = [{"criterion": n + 1, "evidence": "simulated", "met": n in met} for n in range(len(faults))]
     return json.dumps({"marks": marks})
+
+
+def _loop_verdict(prompt: str) -> str:
+    weak, strong = (
+        [float(score) for score in re.findall(rf"^{solver}: ([\d.]+)", prompt, re.MULTILINE)]
+        for solver in ("weak", "strong")
+    )
+    faults = {
+        "too easy": fmean(weak) > 0.65,
+        "too hard": max(weak) < 0.1,
+        "failed on strong": fmean(strong) < fmean(weak) + 0.15,
+        "too little spread": max(weak) - min(weak) < 0.15,
+    }
+    return next((verdict for verdict, found in faults.items() if found), "accepted")

@@ -4,51 +4,70 @@ import re
 from functools import lru_cache
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictInt, ValidationError
 
 from evolve.documents import Document
+from evolve.documents.document import one_line, tidy
 from evolve.models.replies import explain
 from evolve.tasks.autodata.domain import Domain
 
+_REPORTS = r"(?:propos|show|report|claim|argu|f[io]u?nd|introduc|present|describ|conclud|observ|evaluat)"
+# Only what is surely a reference to the source: a question may be about paper, or about a book's authors.
 _CITES_SOURCE = re.compile(
-    r"\b(?:(?:the|this) (?:paper|manuscript)(?![- ](?:trail|tape|based))|the authors?'?s?(?= (?:of the paper|"
-    r"propos|show|report|claim|argu|f[io]u?nd|us))|(?:table|figure|fig\.|appendix) \d+)\b",
+    rf"\b(?:(?:the|this) paper {_REPORTS}\w*"
+    r"|(?:the|this) paper['’]s (?:method|approach|result|finding|claim|main|key|propos)\w*"
+    r"|(?:according to|(?:described|proposed|reported|shown|presented|defined) in) (?:the|this) paper(?! ?-)"
+    r"|(?:in|throughout) this paper"
+    rf"|the authors (?:of (?:the|this) paper|{_REPORTS}\w*))\b",
     re.IGNORECASE,
 )
+_EXHIBIT = re.compile(r"\b(?:in|see|from|of|to|See) ((?:Table|Figure|Fig\.) \d+)\b")
+_NUMERALS = {
+    name: str(number)
+    for number, name in enumerate(
+        re.findall(
+            r"\w+",
+            "zero one two three four five six seven eight nine ten eleven twelve thirteen "
+            "fourteen fifteen sixteen seventeen eighteen nineteen twenty",
+        )
+    )
+}
 _RUN = 8  # words in a row that count as copied
-Label = Annotated[str, Field(max_length=80)]
+# Tidied, since unseen characters could split a copied word or make an old draft look new.
+Text = Annotated[str, AfterValidator(tidy)]
+Line = Annotated[str, AfterValidator(one_line)]
+Label = Annotated[Line, Field(max_length=80)]
 
 
 class Criterion(BaseModel):
-    model_config = ConfigDict(frozen=True, str_strip_whitespace=True)
-    criterion: str = Field(min_length=1, max_length=1000)
+    model_config = ConfigDict(frozen=True)
+    criterion: Line = Field(min_length=1, max_length=1000)
     weight: StrictInt = Field(ge=-10, le=10)  # negative for a fault
+    capability: Label = ""
 
 
 class Draft(BaseModel):
-    model_config = ConfigDict(frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
     question_type: Label = ""
     skills: tuple[Label, ...] = Field(default=(), max_length=8)
-    context: str = ""
-    question: str = Field(min_length=1)
-    reference_answer: str = ""
+    context: Text = ""
+    question: Text = Field(min_length=1)
+    reference_answer: Text = ""
     rubric: tuple[Criterion, ...] = Field(default=(), max_length=100)
 
 
 def draft_schema(domain: Domain) -> dict[str, Any]:
     """The JSON that a challenger should write."""
-    text = {"type": "string"}
-    fields: dict[str, Any] = {"question": text, "reference_answer": text}
+    text, limits = {"type": "string"}, domain.limits
+    fields: dict[str, Any] = {}
     if domain.context == "written":
-        fields = {
-            "question_type": text,
-            "skills": {"type": "array", "items": text},
-            "context": text,
-            **fields,
-        }
+        fields |= {"question_type": text, "skills": {"type": "array", "items": text}}
+        fields |= {"context": text} if limits.context_chars[1] else {}
+    fields |= {"question": text, "reference_answer": text} if limits.answer_chars else {"question": text}
     if domain.scoring == "rubric":
-        criterion = _object({"criterion": text, "weight": {"type": "integer"}})
-        least, most = domain.limits.criteria
+        tag = {"capability": {**text, "enum": list(domain.capabilities)}} if domain.capabilities else {}
+        criterion = _object({"criterion": text, **tag, "weight": {"type": "integer"}})
+        least, most = limits.criteria
         fields["rubric"] = {"type": "array", "items": criterion, "minItems": least, "maxItems": most}
     return _object(fields)
 
@@ -75,12 +94,15 @@ def words(text: str) -> list[str]:
 
 
 def contains(text: str, phrase: str) -> bool:
-    """Whole words only, whatever the case, the punctuation and the articles."""
-    inner, outer = (
-        " ".join([word for word in words(each) if word not in ("a", "an", "the")] or words(each))
-        for each in (phrase, text)
-    )
+    """Whole words only, whatever the case, the punctuation, the articles and the way a number is written."""
+    inner, outer = _as_spoken(phrase), _as_spoken(text)
     return bool(inner) and f" {inner} " in f" {outer} "
+
+
+def _as_spoken(text: str) -> str:
+    text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", re.sub(r"(?i)%|\bper cent\b", " percent ", text))
+    found = [_NUMERALS.get(word, word) for word in words(text)]
+    return " ".join([word for word in found if word not in ("a", "an", "the")] or found)
 
 
 def _lengths(draft: Draft, domain: Domain, document: Document) -> str | None:
@@ -98,8 +120,11 @@ def _self_contained(draft: Draft, domain: Domain, document: Document) -> str | N
     if domain.context == "document":
         return None
     shown = f"{draft.context}\n{draft.question}"
-    if found := _CITES_SOURCE.search("\n".join([shown, *(each.criterion for each in draft.rubric)])):
-        return f"it refers to {found[0]!r}, which solvers cannot see"
+    whole = "\n".join([shown, draft.reference_answer, *(each.criterion for each in draft.rubric)])
+    # A context may hold a table of its own, under a caption.
+    unseen = [name for name in _EXHIBIT.findall(whole) if not re.search(rf"(?m)^\W*{name}\b", shown)]
+    if cited := [*_CITES_SOURCE.findall(whole), *unseen]:
+        return f"it refers to a source that solvers cannot see: {cited[0]!r}"
     text = _plain(document.text)
     shown_words = words(shown)
     runs = [" ".join(shown_words[at : at + _RUN]) for at in range(0, len(shown_words) - _RUN + 1, _RUN // 2)]
@@ -118,6 +143,8 @@ def _rubric(draft: Draft, domain: Domain, document: Document) -> str | None:
         return "most criteria must have a positive weight, and none a weight of 0"
     if len({each.criterion.casefold() for each in draft.rubric}) < len(weights):
         return "the rubric repeats a criterion"
+    if domain.capabilities and not {each.capability for each in draft.rubric} <= set(domain.capabilities):
+        return f"each criterion needs one of these capabilities: {', '.join(domain.capabilities)}"
     return None
 
 

@@ -2,7 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Coroutine
+from collections import Counter
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import asdict
 from typing import Any
 
@@ -10,8 +11,13 @@ from evolve.journal import digest
 from evolve.models.gateway import Question, Unreadable
 from evolve.models.replies import json_object
 from evolve.prompts import shorten
-from evolve.tasks.autodata.draft import Draft, read_draft
+from evolve.tasks.autodata.draft import Criterion, Draft, read_draft
 from evolve.tasks.autodata.referee import ACCEPTED, INVALID, Referee, Round
+from evolve.tasks.autodata.schemas import schema_problem
+
+_CHARS_PER_TOKEN = 4
+_MOST_KEPT = 6000  # characters, of something that was refused
+Rule = Callable[[Draft, str], Awaitable[Round]]
 
 
 class Refused(ValueError):
@@ -19,12 +25,13 @@ class Refused(ValueError):
 
 
 class Episode:
-    def __init__(self, referee: Referee, key: str) -> None:
+    def __init__(self, referee: Referee, key: str, rule: Rule) -> None:
         self.rounds: list[Round] = []
         self.asks: list[dict[str, Any]] = []
         self._referee, self._domain, self._key = referee, referee.domain, key
+        self._rule_on = rule
         self._ruled: dict[Draft, Round] = {}
-        self._sent: dict[str, int] = {}
+        self._sent: Counter[str] = Counter()
         self._chars = 0
         self._one_ruling = asyncio.Lock()
         self._pending: set[asyncio.Task[Any]] = set()
@@ -33,6 +40,11 @@ class Episode:
     @property
     def accepted(self) -> bool:
         return any(each.verdict == ACCEPTED for each in self.rounds)
+
+    @property
+    def most_calls(self) -> int:
+        """Twice what can be granted, since a scaffold may learn of a limit by meeting it."""
+        return 2 * self._domain.rounds * (self._domain.limits.calls_per_round + 1)
 
     @property
     def host_functions(self) -> dict[str, Callable[..., Any]]:
@@ -76,36 +88,45 @@ class Episode:
         if self._failure or self.accepted or len(self.rounds) >= self._domain.rounds:
             raise Refused("the episode is over: an example was accepted, or no round is left")
 
-    async def _ask(self, role: object, prompt: object, reading: object, schema: object) -> Any:
+    async def _ask(self, role: object, prompt: object, reading: object, schema: Any) -> Any:
         self._refuse_if_over()
-        limits, rounds = self._domain.limits, self._domain.rounds
         if role not in ("orchestrator", "challenger"):
             raise Refused("only the orchestrator and the challenger can be asked")
-        if not (isinstance(prompt, str) and isinstance(reading, str) and isinstance(schema, dict | None)):
-            raise Refused("prompt and reading must be strings, and schema a dict")
-        request = f"{role} {prompt} {schema} {digest(reading)}"
-        self._chars += len(request) + len(reading)
-        if (
-            len(self.asks) >= rounds * limits.calls_per_round
-            or self._chars > 4 * rounds * limits.tokens_per_round
-        ):
-            raise Refused("the episode has used up its calls or its tokens")
-        record = {"round": len(self.rounds) + 1, "role": role, "prompt": prompt, "reply": ""}
+        if not (isinstance(prompt, str) and prompt.strip() and isinstance(reading, str)):
+            raise Refused("prompt and reading must be strings, and the prompt must say something")
+        if len(self.asks) >= self._domain.rounds * self._domain.limits.calls_per_round:
+            raise Refused("the episode has used up its calls")
+        record = {"round": len(self.rounds) + 1, "role": role, "prompt": prompt, "reply": "", "error": ""}
         self.asks.append(record)
-        # Keyed by content and repetition: parallel asks may come in another order after a restart.
-        name = digest(request)[:10]
-        self._sent[name] = self._sent.get(name, 0) + 1
-        key = f"{self._key}/ask/{name}/{self._sent[name]}"
-        question = Question(
-            str(role), key, prompt, reading, schema, self._referee.evaluation, blame_model=False
-        )
         try:
-            answer: Any = await self._referee.gateway.ask(question, json_object if schema else str)
-        except Unreadable as error:
-            raise Refused(f"the {role}'s reply is not JSON: {error}") from None
+            answer = await self._send(str(role), prompt, self._referee.as_reading(reading), schema)
+        except Refused as refusal:
+            record |= {"prompt": shorten(prompt, _MOST_KEPT), "error": str(refusal)}
+            raise
         record["reply"] = reply = json.dumps(answer, ensure_ascii=False) if schema else answer
         self._chars += len(reply)
         return answer
+
+    async def _send(self, role: str, prompt: str, reading: str, schema: Any) -> Any:
+        """What a provider would refuse is refused here, where it counts against the scaffold."""
+        gateway = self._referee.gateway
+        size, room = len(prompt) + len(reading) + len(str(schema or "")), gateway.models[role].prompt_chars
+        if size > room:
+            raise Refused(f"the request has {size:,} characters, and the {role} has room for {room:,}")
+        if schema is not None and (problem := schema_problem(schema)):
+            raise Refused(f"the schema cannot be used: {problem}")
+        self._chars += size
+        if self._chars > _CHARS_PER_TOKEN * self._domain.rounds * self._domain.limits.tokens_per_round:
+            raise Refused("the episode has used up its tokens")
+        # Keyed by content and repetition: parallel asks may come in another order after a restart.
+        name = digest(f"{role} {prompt} {schema} {digest(reading)}")[:10]
+        self._sent[name] += 1
+        key = f"{self._key}/ask/{name}/{self._sent[name]}"
+        question = Question(role, key, prompt, reading, schema, self._referee.evaluation, blame_model=False)
+        try:
+            return await gateway.ask(question, json_object if schema else str)
+        except Unreadable as error:
+            raise Refused(f"the {role}'s reply is not JSON: {error}") from None
 
     async def _submit(self, given: object) -> dict[str, Any]:
         async with self._one_ruling:
@@ -113,7 +134,7 @@ class Episode:
             try:
                 draft = read_draft(given, self._domain, self._referee.document)
             except ValueError as error:
-                result = Round({"submitted": shorten(str(given), 6000)}, INVALID, str(error))
+                result = Round({"submitted": shorten(str(given), _MOST_KEPT)}, INVALID, str(error))
             else:
                 result = await self._rule(draft)
             self.rounds.append(result)
@@ -126,12 +147,15 @@ class Episode:
             context=" ".join(draft.context.split()),
             question=" ".join(draft.question.split()),
             reference_answer="" if draft.rubric else draft.reference_answer,
-            rubric=tuple(sorted(draft.rubric, key=lambda each: each.criterion)),
+            rubric=tuple(
+                Criterion(criterion=each.criterion, weight=each.weight)
+                for each in sorted(draft.rubric, key=lambda each: each.criterion)
+            ),
         )
         earlier = self._ruled.get(same)
         # The verifier reads labels and reference answers too, so a draft that it refused may be mended.
         if earlier and (earlier.shortfall is not None or earlier.draft == draft.model_dump(mode="json")):
             return earlier
         key = f"{self._key}/round/{len(self.rounds) + 1}/{digest(draft.model_dump_json())[:10]}"
-        self._ruled[same] = await self._referee.rule(draft, key)
+        self._ruled[same] = await self._rule_on(draft, key)
         return self._ruled[same]

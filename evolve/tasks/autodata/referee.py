@@ -1,10 +1,11 @@
 """Rules on drafts. It belongs to the host: no scaffold can read or change it."""
 
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, StrictBool
+from pydantic import BaseModel
 
 from evolve.documents import Document
 from evolve.models.gateway import CutOff, Gateway, Question
@@ -13,7 +14,8 @@ from evolve.tasking import gather_all
 from evolve.tasks.autodata.copies import Copies
 from evolve.tasks.autodata.domain import Domain
 from evolve.tasks.autodata.draft import Draft
-from evolve.tasks.autodata.scoring import PROMPTS, Scored, score
+from evolve.tasks.autodata.inspections import Inspection, PassageInspection, Ruling
+from evolve.tasks.autodata.scoring import PROMPTS, Scored, majority, score, solver_prompt
 from evolve.tasks.autodata.thresholds import Tries, met, missed
 
 T = TypeVar("T")
@@ -28,22 +30,6 @@ class Round:
     weak: list[Scored] = field(default_factory=list)
     strong: list[Scored] = field(default_factory=list)
     shortfall: float | None = None  # how far the scores were from the thresholds
-
-
-class _Inspection(BaseModel):
-    problems: str
-    grounded: StrictBool
-    no_leak: StrictBool
-    needs_reasoning: StrictBool
-    fair_marking: StrictBool
-    no_instructions: StrictBool
-    labels_fit: StrictBool
-
-
-class _PassageInspection(BaseModel):
-    """All that a very small model can be asked. Code checks the rest of a question on a passage."""
-
-    grounded: StrictBool
 
 
 @dataclass
@@ -68,7 +54,9 @@ class Referee:
             return result
         if not verify_first and not await self._verify(draft, key, result):
             return result
-        if not await self._try("strong", draft, key, result):
+        if not (
+            await self._try("strong", draft, key, result) and await self._judge_tries(draft, key, result)
+        ):
             return result
         if self.copies.claim(f"{draft.context}\n{draft.question}", self.document.fingerprint):
             result.verdict, result.shortfall = ACCEPTED, 0.0
@@ -83,22 +71,36 @@ class Referee:
         result.weak, result.strong = await gather_all(
             [self._attempts(solver, draft, key, range(tries)) for solver, tries in solvers]
         )
-        self._within_reach(result)
+        if self._within_reach(result):
+            await self._judge_tries(draft, key, result)
         return result
+
+    def as_reading(self, text: str) -> str:
+        """One wrapping for every role, so that they share a prefix cache. Tiny models do better without."""
+        return PROMPTS.render("document", text=text) if text and self.domain.context == "written" else text
 
     async def _try(self, solver: str, draft: Draft, key: str, result: Round) -> bool:
         """One solver's tries, until the verdict is certain. False if the draft has failed."""
-        domain, done = self.domain, getattr(result, solver)
-        planned = domain.weak_tries if solver == "weak" else domain.strong_tries
-        while len(done) < planned:
-            at_once = range(planned) if domain.order == "published" else [len(done)]
-            done += await self._attempts(solver, draft, key, at_once)
-            if not self._within_reach(result):
-                return False
-            # The weak tries are always finished: their spread is what reinforcement learning needs.
-            if solver == "strong" and met(domain.thresholds, *self._tries(result)):
-                break
-        return True
+        done, planned = getattr(result, solver), getattr(self.domain, f"{solver}_tries")
+        while len(done) < planned and not self._settled(solver, *self._tries(result)):
+            numbers = range(len(done), len(done) + self._at_once(solver, result, planned - len(done)))
+            done += await self._attempts(solver, draft, key, numbers)
+        return self._within_reach(result)
+
+    def _settled(self, solver: str, weak: Tries, strong: Tries) -> bool:
+        domain, thresholds = self.domain, self.domain.thresholds
+        # The weak tries of an accepted example are always finished: GRPO needs their spread.
+        enough = solver == "strong" and bool(strong.scores) and not domain.loop_judge
+        return bool(missed(thresholds, weak, strong)) or (enough and met(thresholds, weak, strong))
+
+    def _at_once(self, solver: str, result: Round, left: int) -> int:
+        """Tries that are needed whether they go well or badly need not wait for each other."""
+        weak, strong = self._tries(result)
+        for count, extreme in product(range(1, left) if self.domain.order == "cheapest" else (), (0.0, 1.0)):
+            then = (weak if solver == "weak" else strong).followed_by(extreme, count)
+            if self._settled(solver, *((then, strong) if solver == "weak" else (weak, then))):
+                return count
+        return left
 
     def _within_reach(self, result: Round) -> bool:
         thresholds, (weak, strong) = self.domain.thresholds, self._tries(result)
@@ -116,19 +118,33 @@ class Referee:
         )
 
     async def _verify(self, draft: Draft, key: str, result: Round) -> bool:
-        shape: type[BaseModel] = _Inspection
+        shape: type[BaseModel] = Inspection
         if self.domain.context == "document":
-            shape, prompt = _PassageInspection, PROMPTS.render("verifier-passage", draft=draft)
+            shape, prompt = PassageInspection, PROMPTS.render("verifier-passage", draft=draft)
         else:
             shown = draft.model_dump_json(indent=1, exclude_defaults=True)
             prompt = PROMPTS.render("verifier", brief=self.brief, draft=shown, scoring=self.domain.scoring)
         schema = shape.model_json_schema()
-        question = Question("verifier", f"{key}/verify", prompt, self.document.text, schema, self.evaluation)
+        reading = self.as_reading(self.document.text)
+        question = Question("verifier", f"{key}/verify", prompt, reading, schema, self.evaluation)
         inspection = dict(await self.gateway.ask(question, reader_of(shape)))
         if failed := [check for check, passed in inspection.items() if passed is False]:
             result.verdict = FAILED_CHECK
             result.reason = f"not met: {', '.join(failed)}. {inspection.get('problems', '')}".strip()
         return not failed
+
+    async def _judge_tries(self, draft: Draft, key: str, result: Round) -> bool:
+        """The loop judge, in a domain that has one. It reads scores and marks, and no response."""
+        if not self.domain.loop_judge:
+            return True
+        prompt = PROMPTS.render(
+            "loop-judge", draft=draft, solvers={"weak": result.weak, "strong": result.strong}
+        )
+        question = Question("judge", f"{key}/loop", prompt, "", Ruling.model_json_schema(), self.evaluation)
+        ruling = await self.gateway.ask(question, reader_of(Ruling))
+        if ruling.verdict != ACCEPTED:
+            result.verdict, result.reason, result.shortfall = ruling.verdict, ruling.reason, 1.0
+        return ruling.verdict == ACCEPTED
 
     async def _attempts(self, solver: str, draft: Draft, key: str, numbers: Iterable[int]) -> list[Scored]:
         return await gather_all([self._solve(solver, draft, f"{key}/{solver}/{n}") for n in numbers])
@@ -141,15 +157,18 @@ class Referee:
                 Question("judge", f"{key}/judge", prompt, reading, schema, self.evaluation), read
             )
 
-        domain = self.domain
-        template = "solver-passage" if domain.context == "document" else "solver"
-        prompt = PROMPTS.render(template, draft=draft, scoring=domain.scoring)
-        source = self.document.text if solver == "strong" and domain.strong_reads_source else ""
-        question = Question(
-            solver, key, prompt, source, None, self.evaluation, cut_off_is_final=domain.cut_off_is_wrong
-        )
+        domain, strong = self.domain, solver == "strong"
+        source = self.as_reading(self.document.text) if strong and domain.strong_reads_source else ""
+        question = Question(solver, key, solver_prompt(domain, draft), source, None, self.evaluation)
+        question = replace(question, cut_off_is_final=domain.cut_off_is_wrong)
+        votes = [replace(question, key=f"{key}/vote/{n}") for n in range(1, domain.strong_votes) if strong]
+        replies = await gather_all(map(self._respond, [question, *votes]))
+        if not (finished := [text for text, whole in replies if whole]):
+            return Scored(replies[0][0], 0.0)
+        return await score(domain.scoring, draft, majority(finished), ask_judge)
+
+    async def _respond(self, question: Question) -> tuple[str, bool]:
         try:
-            response = await self.gateway.ask(question, str)
+            return await self.gateway.ask(question, str), True
         except CutOff as cut:
-            return Scored(cut.reply, 0.0)
-        return await score(domain.scoring, draft, response, ask_judge)
+            return cut.reply, False

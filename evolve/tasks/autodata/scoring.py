@@ -3,17 +3,20 @@
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from statistics import mode
 from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel, StrictBool
 
 from evolve.models.replies import reader_of
 from evolve.prompts import Prompts, shorten
+from evolve.tasks.autodata.domain import Domain
 from evolve.tasks.autodata.draft import Criterion, Draft, contains, words
+from evolve.tasks.autodata.maths import same_formula
 
 T = TypeVar("T")
 PROMPTS = Prompts(__file__)
-_FINAL_ANSWER = re.compile(r"final answer\W{0,3}:[*\s]*(.+)", re.IGNORECASE)
+_FINAL_ANSWER = re.compile(r"final answer(?: is)?[* ]{0,3}[:\n]", re.IGNORECASE)
 _MOST_RESPONSE = 200_000  # characters that a judge reads
 _SPARE_WORDS = 30  # a matched response may be a sentence, but not the whole passage
 
@@ -52,8 +55,19 @@ def rubric_score(rubric: Sequence[Criterion], marks: Sequence[bool]) -> float:
 
 
 def final_answer(response: str) -> str:
-    found = _FINAL_ANSWER.findall(response)
-    return str(found[-1] if found else response).strip(" \n*").removesuffix(".")
+    """All that follows the last marker: a formula may take several lines, and a retraction counts too."""
+    return _FINAL_ANSWER.split(response)[-1].strip(" \n*").removesuffix(".").strip("*")
+
+
+def majority(responses: Sequence[str]) -> str:
+    """The first response whose final answer is the commonest, but for spacing."""
+    answers = ["".join(final_answer(response).split()) for response in responses]
+    return responses[answers.index(mode(answers))]
+
+
+def solver_prompt(domain: Domain, draft: Draft) -> str:
+    template = "solver-passage" if domain.context == "document" else "solver"
+    return PROMPTS.render(template, draft=draft, scoring=domain.scoring)
 
 
 async def score(scoring: str, draft: Draft, response: str, ask_judge: AskJudge) -> Scored:
@@ -64,6 +78,8 @@ async def score(scoring: str, draft: Draft, response: str, ask_judge: AskJudge) 
         return Scored(response, float(brief and contains(response, draft.reference_answer)))
     answer = final_answer(response)
     if answer == draft.reference_answer.removesuffix("."):
+        return Scored(response, 1.0)
+    if scoring == "math" and await same_formula(draft.reference_answer, answer):
         return Scored(response, 1.0)
     prompt = PROMPTS.render("judge-answer", draft=draft, answer=shorten(answer, 4000))
     comparison = await ask_judge("", prompt, _Comparison.model_json_schema(), reader_of(_Comparison))

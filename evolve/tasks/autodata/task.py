@@ -1,9 +1,10 @@
 """Evaluates a scaffold by running one episode on one document."""
 
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 
 from evolve.documents import Document
-from evolve.errors import Unresolved
 from evolve.journal import Journal
 from evolve.models.gateway import Gateway
 from evolve.population.patch import PatchError
@@ -13,15 +14,13 @@ from evolve.tasks.autodata.copies import Copies
 from evolve.tasks.autodata.domain import Domain
 from evolve.tasks.autodata.draft import draft_schema
 from evolve.tasks.autodata.episode import Episode
-from evolve.tasks.autodata.referee import Referee
+from evolve.tasks.autodata.referee import INVALID, Referee, Round
 from evolve.tasks.autodata.sandbox import Sandbox, ScaffoldError, WorkerLost
 from evolve.tasks.autodata.scoring import PROMPTS
 from evolve.tasks.autodata.transcript import transcript
 
-_NEAR_MISS, _FAR = (
-    0.5,
-    0.5,
-)  # the margin objective: the most that a miss earns, and the shortfall that earns 0
+_NEAR_MISS = 0.5  # under the margin objective, the most that a miss earns
+_FAR = 0.5  # and the shortfall at which it earns nothing
 
 
 class AutodataTask:
@@ -38,6 +37,7 @@ class AutodataTask:
             "form": PROMPTS.render("form", domain=domain),
             "rounds": domain.rounds,
             "drafts": domain.drafts,
+            "challengers": domain.challengers,
             "schema": draft_schema(domain),
         }
 
@@ -51,15 +51,13 @@ class AutodataTask:
             raise PatchError(f"the scaffold does not load in the sandbox: {error}") from None
 
     async def evaluate(self, files: Files, trial: Trial) -> Outcome:
-        try:
-            episode, error = await self._play(files, trial)
-        except WorkerLost:  # its calls are journalled, so playing it again is free
-            self._gateway.budget.check()
-            episode, error = await self._play(files, trial)
         document: Document = trial.item
+        referee = self.referee(document, trial.evaluation)
+        episode, error = await self._play(files, trial, partial(Episode, referee, trial.key, referee.rule))
         details = {
             "title": document.title or document.id,
             "cut": document.cut,
+            "context_is_document": self.domain.context == "document",
             "rounds": [asdict(each) for each in episode.rounds],
             "asks": episode.asks,
             "error": error,
@@ -70,24 +68,31 @@ class AutodataTask:
             0.0 if crashed else self._score(episode), transcript(details), crashed, summary, details
         )
 
-    async def _play(self, files: Files, trial: Trial) -> tuple[Episode, str]:
-        document: Document = trial.item
-        episode, error = Episode(self.referee(document, trial.evaluation), trial.key), ""
-        inputs = {"document": {"title": document.title, "text": document.text}, "files": dict(files)}
-        try:
+    async def measure(self, files: Files, trial: Trial) -> Round | None:
+        """The scaffold's first valid draft, with every try made and no verifier."""
+        referee = self.referee(trial.item, trial.evaluation)
+        episode, _ = await self._play(files, trial, partial(Episode, referee, trial.key, referee.rescore))
+        return next((each for each in episode.rounds if each.verdict != INVALID), None)
+
+    async def _play(self, files: Files, trial: Trial, begin: Callable[[], Episode]) -> tuple[Episode, str]:
+        """A lost worker is replaced once, free, as calls are journalled. Twice is the scaffold's doing."""
+        document = {"title": trial.item.title, "text": trial.item.text}
+        inputs = {"document": document, "files": dict(files), "task": self._told}
+        for _ in range(2):
+            episode, failure = begin(), None
             try:
-                await self._sandbox.run(
-                    files, {**inputs, "task": self._told}, episode.host_functions, trial.seed
-                )
-            except ScaffoldError as failure:
-                error = str(failure)
-            except Unresolved:
+                try:
+                    host = episode.host_functions
+                    await self._sandbox.run(files, inputs, host, episode.most_calls, trial.seed)
+                except (ScaffoldError, WorkerLost) as error:
+                    failure = error
                 await episode.finish()
-                raise
-            await episode.finish()
-        finally:
-            episode.abandon()
-        return episode, error
+            finally:
+                episode.abandon()
+            if not isinstance(failure, WorkerLost):
+                break
+            self._gateway.budget.check()  # raises after Ctrl-C
+        return episode, str(failure or "")
 
     def _score(self, episode: Episode) -> float:
         if episode.accepted or self.domain.objective == "pass":

@@ -23,6 +23,9 @@ class Tries:
         missing, of = self.planned - len(self.scores), _STATISTICS[statistic]
         return of([*self.scores, *[0.0] * missing]), of([*self.scores, *[1.0] * missing])
 
+    def followed_by(self, score: float, count: int) -> "Tries":
+        return Tries(self.planned, [*self.scores, *[score] * count])
+
     def as_if_done(self) -> "Tries":
         return Tries(len(self.scores) or self.planned, self.scores)
 

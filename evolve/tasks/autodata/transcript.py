@@ -15,19 +15,26 @@ def transcript(details: Details) -> str:
             "",
             f"## Round {number}: {each['verdict']}" + (f" ({each['reason']})" if each["reason"] else ""),
         ]
-        for ask in details["asks"]:
-            if ask["round"] == number and ask["role"] == "orchestrator":
-                lines.append(f"Orchestrator: {ask['reply']}")
-        lines += _round(each)
+        lines += [*_asks(details, number), *_round(each, not details.get("context_is_document"))]
+    if unsubmitted := list(_asks(details, len(details["rounds"]) + 1)):
+        lines += ["", "## Nothing was submitted after this", *unsubmitted]
     if details["error"]:
         lines += ["", "## The scaffold failed", details["error"]]
     return "\n".join(lines)
 
 
-def _round(each: Details) -> Iterator[str]:
+def _asks(details: Details, number: int) -> Iterator[str]:
+    for ask in details["asks"]:
+        if ask["round"] == number and ask.get("error"):
+            yield f"The host refused to ask the {ask['role']}: {ask['error']}"
+        elif ask["round"] == number and ask["role"] == "orchestrator":
+            yield f"Orchestrator: {ask['reply']}"
+
+
+def _round(each: Details, with_context: bool) -> Iterator[str]:
     draft = each["draft"]
     for name in ("submitted", "question_type", "context", "question", "reference_answer"):
-        if draft.get(name):
+        if draft.get(name) and (with_context or name != "context"):
             yield f"{name.replace('_', ' ').capitalize()}: {draft[name]}"
     for number, criterion in enumerate(draft.get("rubric", []), 1):
         yield f"  {number}. [{criterion['weight']:+d}] {criterion['criterion']}"
