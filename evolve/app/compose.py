@@ -9,6 +9,7 @@ from typing import Any
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
@@ -22,34 +23,47 @@ from evolve.app.config import Config
 from evolve.errors import EvolveError
 from evolve.models.replies import explain
 from evolve.models.secrets import SECRET_NAME
+from evolve.nested import flatten
 
 # Paths, addresses and prose, in which Hydra's grammar would trip over commas, brackets and accents.
 _TEXT_KEY = re.compile(
-    r"\+*(name|populations|documents|agent|task\.(goal|command)|reader\.text_key|.*\.(api_base|model))"
+    r"\+*(name|populations|documents|agent|task\.(goal|command|items)|reader\.text_key|generate\.benchmarks"
+    r"|.*\.(api_base|model))"
 )
 _NESTED_KEY = re.compile(r"models\.\w+\.(price|extra_body)\..+")
 
 
 def compose(overrides: Sequence[str], config_dirs: Sequence[Path] = ()) -> Config:
-    folders = [*(folder.resolve() for folder in config_dirs), CONF]
+    composed = load(overrides, config_dirs)
+    if OmegaConf.select(composed, "hydra.sweeper.params"):
+        raise EvolveError("this experiment is a sweep: add -m to evolve run")
+    return validate(composed, config_dirs)
+
+
+def load(overrides: Sequence[str], config_dirs: Sequence[Path], mode: RunMode = RunMode.RUN) -> DictConfig:
     # A loader of our own leaves Hydra's global state to the program that called us.
-    search_path = create_config_search_path(str(CONF))
-    for folder in reversed(folders[:-1]):
+    with plain_errors():
+        loader = ConfigLoaderImpl(search_path(config_dirs))
+        return loader.load_configuration("config", [for_hydra(each) for each in overrides], mode)
+
+
+def search_path(config_dirs: Sequence[Path]) -> ConfigSearchPath:
+    path = create_config_search_path(str(CONF))
+    for folder in reversed(config_dirs):
         if not folder.is_dir():
             raise EvolveError(f"the config folder {folder} does not exist")
-        search_path.prepend("user", f"file://{folder}")
-    with plain_errors():
-        loader = ConfigLoaderImpl(search_path)
-        composed = loader.load_configuration("config", [for_hydra(each) for each in overrides], RunMode.RUN)
-        return validate(composed, folders)
+        path.prepend("user", f"file://{folder.resolve()}")
+    return path
 
 
 def validate(composed: DictConfig, config_dirs: Sequence[Path]) -> Config:
     keys = [str(key) for key in composed if key != "hydra"]
-    values: Any = OmegaConf.to_container(
-        OmegaConf.masked_copy(composed, keys), resolve=True, throw_on_missing=True
-    )
-    return Config.model_validate({**values, "config_dirs": config_dirs})
+    with plain_errors():
+        values: Any = OmegaConf.to_container(
+            OmegaConf.masked_copy(composed, keys), resolve=True, throw_on_missing=True
+        )
+        folders = [*(folder.resolve() for folder in config_dirs), CONF]
+        return Config.model_validate({**values, "config_dirs": folders})
 
 
 def for_hydra(override: str) -> str:
@@ -62,11 +76,17 @@ def for_hydra(override: str) -> str:
         )
     if _NESTED_KEY.fullmatch(key):
         return f"++{override}"
+    return f"{key}={quoted(value)}" if is_text(key, value) else override
+
+
+def is_text(key: str, value: str) -> bool:
+    """Whether a value is taken as it stands, and not read by Hydra's grammar."""
     is_syntax = value == "null" or value[:1] in "'\"" or (value[0] + value[-1] == "[]")
-    if _TEXT_KEY.fullmatch(key) and not is_syntax:
-        literal = value.replace("${", r"\${")
-        return f"{key}={QuotedString(literal, Quote.single).with_quotes()}"
-    return override
+    return bool(_TEXT_KEY.fullmatch(key)) and not is_syntax
+
+
+def quoted(text: str) -> str:
+    return QuotedString(text.replace("${", r"\${"), Quote.single).with_quotes()
 
 
 @contextmanager
@@ -81,6 +101,8 @@ def plain_errors() -> Iterator[None]:
         raise EvolveError(f"cannot read the value of {key}: put it in quotes, as \"{key}='...'\"") from None
     except MissingConfigException as error:
         options = sorted(set(error.options or ()) - {"base"})
+        if str(error.missing_cfg_file).startswith("hydra/"):
+            options.append("or install the extra `sweep`, which has more")
         raise EvolveError(f"there is no {error.missing_cfg_file}; choose from {', '.join(options)}") from None
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
         if unknown := re.match(r"Could not override '(.+?)'", str(error)):
@@ -93,14 +115,5 @@ def plain_errors() -> Iterator[None]:
 
 
 def _known_keys() -> Iterator[str]:
-    yield from ("models", "domain", "search", "task", "experiment")
+    yield from ("models", "domain", "search", "task", "executor", "experiment")
     yield from flatten(compose([]).model_dump())
-
-
-def flatten(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in values.items():
-        flat |= (
-            flatten(value, f"{prefix}{key}.") if isinstance(value, dict) and value else {prefix + key: value}
-        )
-    return flat

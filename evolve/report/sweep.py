@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean, stdev
+from statistics import fmean, stdev, variance
 from typing import Any
 
 from evolve.report.sweep_jobs import Job, Manifest, find_sweep, is_sweep, read_job
@@ -15,6 +15,7 @@ from evolve.report.terminal import dollars
 __all__ = ["Comparison", "Group", "Spread", "cells", "compare", "find_sweep", "is_sweep"]
 
 SEEDS = ("seed", "split.seed")  # jobs that differ only in these are repeats of one setting
+SIZES = ("evaluations", "tokens", "iterations", "minutes")  # the caps that hold for each job
 LEAST_SEEDS = 3  # two can agree by chance, and then seem to have no noise
 _ALPHA = 0.05
 _LEAST_SHARED_ITEMS = 3
@@ -32,11 +33,11 @@ class Spread:
     values: list[float]
 
     @classmethod
-    def of(cls, values: Sequence[float]) -> "Spread":
+    def of(cls, values: Sequence[float], least_deviation: float = 0.0) -> "Spread":
         from scipy.special import stdtrit
 
         mean, count = fmean(values), len(values)
-        error = stdev(values) / math.sqrt(count) if count > 1 else math.inf
+        error = max(stdev(values), least_deviation) / math.sqrt(count) if count > 1 else math.inf
         margin = error * float(stdtrit(max(count - 1, 1), 1 - _ALPHA / 2))
         return cls(mean, error, mean - margin, mean + margin, list(values))
 
@@ -81,6 +82,9 @@ def compare(sweep: Path) -> Comparison:
     obstacle = _put_on_same_items(measured)
     if len({job.referee for job in measured}) > 1:
         obstacle = "the task, domain, solvers or judge differ, so the scores do not measure the same thing"
+    unswept = [name for name in SIZES if f"budget.{name}" not in manifest.axes]
+    if len({tuple(map(job.caps.get, unswept)) for job in measured}) > 1:
+        obstacle = "the jobs had different budgets; repeat the command with every value, to even them out"
     axes = [key for key in manifest.axes if key not in SEEDS]
     by_setting = defaultdict(list)
     for job in jobs:
@@ -102,7 +106,8 @@ def _put_on_same_items(jobs: Sequence[Job]) -> str | None:
         if len(shared) < min(_LEAST_SHARED_ITEMS, max(len(job.scores) for job in peers)):
             return "the jobs were validated on different items"
         for job in peers:
-            job.validation = fmean(job.scores[item] for item in shared)
+            job.scores = {item: job.scores[item] for item in sorted(shared)}
+            job.validation = fmean(job.scores.values())
     return None
 
 
@@ -113,13 +118,23 @@ def _group(jobs: Sequence[Job], axes: Sequence[str], sign: int) -> Group:
     return Group(
         values={key: jobs[0].values[key] for key in axes},
         jobs=[job.name for job in jobs],
-        validation=Spread.of(scores) if scores else None,
+        validation=Spread.of(scores, _measuring_noise(jobs)) if scores else None,
         test_gain=Spread.of(gains) if gains else None,
         merges=fmean(job.merges for job in counted),
         evaluations=fmean(job.evaluations for job in counted),
         usd=fmean(job.usd for job in counted),
         draws_with_choice=sum(job.draws_with_choice for job in jobs) / (sum(job.draws for job in jobs) or 1),
     )
+
+
+def _measuring_noise(jobs: Sequence[Job]) -> float:
+    """How far jobs would differ by the luck of single runs alone. Coarse scores often agree by chance."""
+    by_item = defaultdict(list)
+    for job in jobs:
+        for item, score in job.scores.items():
+            by_item[item].append(score)
+    variances = [variance(scores) for scores in by_item.values() if len(scores) > 1]
+    return math.sqrt(fmean(variances) / max(len(job.scores) for job in jobs)) if variances else 0.0
 
 
 def _judge(ranked: Sequence[Group], obstacle: str | None) -> tuple[dict[str, Any] | None, str]:
@@ -174,7 +189,7 @@ def cells(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
     """A table's header and rows."""
 
     def figures(spread: Spread | None, sign: str = "") -> list[str]:
-        known = spread and math.isfinite(spread.error)
+        known = spread and 0 < spread.error < math.inf
         interval = f"{spread.low:{sign}.3f} to {spread.high:{sign}.3f}" if spread and known else "-"
         return [f"{spread.mean:{sign}.3f}" if spread else "-", interval]
 

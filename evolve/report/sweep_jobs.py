@@ -22,6 +22,7 @@ class Entry(BaseModel):
     name: str  # of its population, inside the sweep's folder
     settings: dict[str, Any]  # as asked for, with no secrets
     choices: dict[str, Any]  # each config group's option
+    contents: dict[str, str]  # digests of the files that it depends on
     usd: float | None = None  # its part of the sweep's dollars
 
     def value(self, key: str) -> Any:
@@ -105,11 +106,12 @@ def read_job(sweep: Path, entry: Entry, axes: list[str]) -> Job:
         job.simulated = journal.fact("simulated", False)
         job.lower_is_better = journal.fact("lower is better", False)
         if result := journal.fact("result"):
-            job.finished, job.scores = True, journal.fact("recheck", {})
+            best = journal.fact("best", 0)
+            job.finished, job.scores = True, journal.fact(f"recheck/{best}", {})
             job.validation = fmean(job.scores.values()) if job.scores else None
             if result["test"]:
                 job.test_gain = result["test"]["gain"]["mean"]
-            elif not journal.fact("best", 0):
+            elif not best:
                 job.test_gain = 0.0
     return job
 

@@ -2,7 +2,8 @@
 
 import csv
 import math
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,17 @@ from rich.console import RenderableType
 
 from evolve.report.closing import table
 from evolve.report.sweep import Comparison, Spread, cells, shown
-from evolve.report.terminal import SIMULATED, dollars, plain
+from evolve.report.terminal import SIMULATED, console, dollars, plain
+
+
+def show(pieces: Iterable[RenderableType]) -> None:
+    out = console()
+    for piece in pieces:
+        out.print(piece, soft_wrap=isinstance(piece, str))
+
+
+def tell(line: str) -> None:
+    print(plain(line), file=sys.stderr, flush=True)
 
 
 def comparison_words(comparison: Comparison) -> Iterator[RenderableType]:

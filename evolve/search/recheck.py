@@ -17,7 +17,7 @@ _ONE_PASS = 25  # runs that are worth making however short the search was, if th
 
 
 async def recheck(lab: Lab, share: float) -> None:
-    """Notes the best agent's mean score on each validation item, as the fact `recheck`."""
+    """Notes the best agent's mean score on each validation item, as the fact `recheck/ID`."""
     if lab.journal.fact("result"):
         return
     best, evaluator = lab.population.best, lab.evaluator
@@ -36,7 +36,7 @@ async def recheck(lab: Lab, share: float) -> None:
     scores = defaultdict(list)
     for run in runs:
         scores[run.item].append(evaluator.scale.at_worst(run))
-    lab.journal.note("recheck", {item: fmean(each) for item, each in scores.items()})
+    lab.journal.note(f"recheck/{best.id}", {item: fmean(each) for item, each in scores.items()})
 
 
 def _planned_runs(lab: Lab, share: float) -> int:
