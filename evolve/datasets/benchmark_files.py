@@ -5,7 +5,6 @@ import gzip
 import io
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
@@ -15,7 +14,6 @@ from evolve.documents.formats.base import MAX_BYTES, Unreadable, explain, read_t
 from evolve.errors import EvolveError
 
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
-_ONE_COLUMN = "\x1f"  # a delimiter that no table has
 
 
 def read_texts(path: Path) -> Iterator[str]:
@@ -44,20 +42,13 @@ def _json(file: IO[bytes]) -> Iterator[str]:
 
 
 def _table(file: IO[bytes]) -> Iterator[str]:
+    """The cells under every delimiter. A benchmark may have no header, and a wrong guess would hide it."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
-    text = read_text(file)
-
-    def rows(delimiter: str, part: str) -> Iterator[list[str]]:
-        return filter(any, csv.reader(io.StringIO(part), delimiter=delimiter, skipinitialspace=True))
-
-    def evenness(delimiter: str) -> float:
-        """The share of rows that it divides into the same number of cells. A benchmark may have no header."""
-        widths = Counter(map(len, rows(delimiter, text[: 2**18])))
-        return max((count / widths.total() for width, count in widths.items() if width > 1), default=0)
-
-    delimiter = max("\t;|,", key=evenness)
-    for row in rows(delimiter if evenness(delimiter) > 0.5 else _ONE_COLUMN, text):
-        yield from row
+    text, cells = read_text(file), set()
+    for delimiter in ",;\t|":
+        for row in csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True):
+            cells.update(row)
+    yield from cells
 
 
 def _parquet(file: IO[bytes]) -> Iterator[str]:

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 
 from evolve.datasets.examples import GENERATE, KEPT, SAMPLE, episode_key
-from evolve.datasets.pace import Pace
+from evolve.datasets.pace import EPISODE_CAUTION, SAMPLE_CAUTION, Pace, Reserve, scaled
 from evolve.datasets.settings import GenerateSettings
 from evolve.datasets.shelf import Shelf, draw
 from evolve.documents import Document
 from evolve.journal import Evaluation, Journal
-from evolve.models.budget import Cost
+from evolve.models.budget import Budget, Cost
 from evolve.population.repository import Files
 from evolve.search.evaluator import Evaluator
 from evolve.tasking import Jobs
@@ -42,8 +42,9 @@ class Generation:
     async def make(self, agent: Files, corpus: Iterable[Document]) -> str:
         """Unfinished documents first, then new ones. Returns what stopped it."""
         # Few episodes take every round, and few calls come near `max_tokens`.
-        pace = self._pace(GENERATE, max(self.rounds / 8, 0.5))
-        pace.hold_share, pace.hold_count = self.settings.sample_share, self.settings.sample
+        guess = scaled(self.round_cost, max(self.rounds / 8, 0.5))
+        reserve = Reserve(self.settings.sample, scaled(self.round_cost, 0.5), self.settings.sample_share)
+        pace = Pace(self._budget, guess, EPISODE_CAUTION, reserve).resumed(self.journal, GENERATE)
         stop = await self._finish_started(pace, agent) or await self._open_new(pace, agent, corpus)
         await self.jobs.drain()
         return str(self.jobs.exhausted or stop)
@@ -55,7 +56,8 @@ class Generation:
             self.settings.sample, keys, key=lambda key: draw(self.split_seed, SAMPLE, key)
         )
         self.journal.note("sample", sample)
-        pace, self.jobs.exhausted = self._pace(SAMPLE, 0.5), None
+        self.jobs.exhausted = None
+        pace = Pace(self._budget, self._sample_guess(), SAMPLE_CAUTION).resumed(self.journal, SAMPLE)
         for key in sample:
             plan = Evaluation(key=f"{SAMPLE}/{key}", purpose=SAMPLE, agent=self.commit, item=key)
             if self.journal.rows("SELECT 1 FROM evaluations WHERE key = ? AND status != 'started'", plan.key):
@@ -120,6 +122,11 @@ class Generation:
     def _episode(self, key: str) -> Evaluation:
         return Evaluation(key=episode_key(key), purpose=GENERATE, agent=self.commit, item=key)
 
-    def _pace(self, purpose: str, rounds: float) -> Pace:
-        guess = Cost(self.round_cost.usd * rounds, int(self.round_cost.tokens * rounds))
-        return Pace.resume(self.journal, self.evaluator.allowance.budget, purpose, guess)
+    def _sample_guess(self) -> Cost:
+        """No more than two examples have cost, nor half a round at its dearest."""
+        spent, most = scaled(self._budget.spent, 2 / max(self.kept, 1)), scaled(self.round_cost, 0.5)
+        return Cost(min(spent.usd, most.usd), min(spent.tokens, most.tokens))
+
+    @property
+    def _budget(self) -> Budget:
+        return self.evaluator.allowance.budget

@@ -1,15 +1,20 @@
 """Starts an episode only if the budget is likely to see it, and every other open one, to the end."""
 
-import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from evolve.journal import Journal
 from evolve.models.budget import Budget, Cost, cost_of_calls
 from evolve.models.gateway import Gateway
 from evolve.tasks.autodata.domain import Domain
 
-_DEVIATIONS = 2.0  # of safety in the forecast
+_GUESS_WEIGHT = 0.5  # in finished evaluations: the first few to finish may be lucky
 _PROMPT_TOKENS = 8000  # assumed for every call, until an episode has finished
+EPISODE_CAUTION = 3.0  # the documents still open at the end are the hard ones
+SAMPLE_CAUTION = 1.2  # every try is made, so costs vary little
+
+
+def scaled(cost: Cost, factor: float) -> Cost:
+    return Cost(cost.usd * factor, int(cost.tokens * factor))
 
 
 def dearest_round(gateway: Gateway, domain: Domain) -> Cost:
@@ -24,34 +29,44 @@ def dearest_round(gateway: Gateway, domain: Domain) -> Cost:
     return cost
 
 
+@dataclass(frozen=True)
+class Reserve:
+    """What to leave for the sample: its likely cost, but no more than a share of any cap."""
+
+    evaluations: int = 0
+    each: Cost = field(default_factory=Cost)
+    share: float = 0.0
+
+
 @dataclass
 class Pace:
     """For the evaluations of one purpose.
 
-    An agent is about as likely to succeed in each round, so costs are near exponential: an open episode has a
-    whole mean still to pay, and the mean is all that was spent, on open episodes too, over the number
-    finished. The mean of the finished alone would be too low, since the cheap ones finish first.
+    An agent is about as likely to succeed in each round, so an open episode has a whole mean still to pay.
+    The mean is all that was spent, on open episodes too, over the number finished: that of the finished
+    alone would be too low, since the cheap ones finish first.
     """
 
     budget: Budget
-    guess: Cost  # for one evaluation, before any has finished
-    elsewhere: Cost  # spent on other purposes
-    finished: int
-    evaluations: int  # finished, of any purpose
-    hold_share: float = 0.0  # what to leave for later: at most this share of a cap,
-    hold_count: int = 0  # and at most enough for this many evaluations of twice the mean cost
+    guess: Cost  # for one evaluation
+    caution: float  # how many times over the budget must cover what is open
+    reserve: Reserve = Reserve()
+    elsewhere: Cost = field(default_factory=Cost)  # spent on other purposes
+    finished: int = 0
+    evaluations: int = 0  # finished, of any purpose
     open: int = 0
-    _timed: int = field(default=0, init=False)
-    _busy_minutes: float = field(default=0.0, init=False)
-    _counted_to: float = field(default=0.0, init=False)
+    _timed: int = 0  # finished in this sitting
+    _busy_minutes: float = 0.0
+    _counted_to: float = 0.0
 
-    @classmethod
-    def resume(cls, journal: Journal, budget: Budget, purpose: str, guess: Cost) -> "Pace":
+    def resumed(self, journal: Journal, purpose: str) -> "Pace":
         own = cost_of_calls(journal, "evaluation IN (SELECT id FROM evaluations WHERE purpose = ?)", purpose)
         [(finished, evaluations)] = journal.rows(
             "SELECT total(purpose = ?), count(*) FROM evaluations WHERE status != 'started'", purpose
         )
-        return cls(budget, guess, budget.spent - own, int(finished), evaluations)
+        return replace(
+            self, elsewhere=self.budget.spent - own, finished=int(finished), evaluations=evaluations
+        )
 
     def begin(self) -> None:
         self._count_time()
@@ -60,39 +75,34 @@ class Pace:
     def end(self) -> None:
         self._count_time()
         self.open -= 1
-        self.finished, self.evaluations, self._timed = (
-            self.finished + 1,
-            self.evaluations + 1,
-            self._timed + 1,
-        )
+        self.finished += 1
+        self.evaluations += 1
+        self._timed += 1
 
     def cap_in_the_way(self) -> str | None:
         """The cap that has no room for one more."""
-        budget, wanted = self.budget, self.open + 1
-        most = budget.cap("evaluations")
-        if self.evaluations + wanted > most - int(
-            min(self.hold_count, self.hold_share * most if math.isfinite(most) else 0)
-        ):
+        budget, reserve, wanted = self.budget, self.reserve, self.open + 1
+        if self.evaluations + wanted > budget.cap("evaluations") - int(self._held("evaluations", 1)):
             return "budget.evaluations"
-        if not self.finished and not self.open:
+        if not self.evaluations and not self.open:
             return None  # only trying will tell
-        own = budget.spent - self.elsewhere
         for name in ("usd", "tokens"):
-            spent, guess = getattr(own, name), getattr(self.guess, name)
-            mean = spent / self.finished if self.finished else max(guess, spent / self.open)
-            if not self._fits(name, getattr(budget.spent, name), mean, wanted, self.finished):
+            spent = getattr(budget.spent, name)
+            own = spent - getattr(self.elsewhere, name)
+            mean = (own + _GUESS_WEIGHT * getattr(self.guess, name)) / (self.finished + _GUESS_WEIGHT)
+            if not self._fits(name, spent, wanted * mean, getattr(reserve.each, name)):
                 return f"budget.{name}"
         self._count_time()
-        mean = self._busy_minutes / self._timed if self._timed else 0
-        return None if self._fits("minutes", budget.minutes, mean, 1, self._timed) else "budget.minutes"
+        minutes = self._busy_minutes / self._timed if self._timed else 0  # they run side by side
+        return None if self._fits("minutes", budget.minutes, minutes, minutes / 10) else "budget.minutes"
 
-    def _fits(self, name: str, spent: float, mean: float, count: int, known: int) -> bool:
-        if math.isinf(cap := self.budget.cap(name)):
-            return True
-        # The spread of a sum of `count` exponential costs, whose mean is estimated from `known` others.
-        spread = mean * math.sqrt(count + count**2 / known) if known else 0
-        held = min(self.hold_share * cap, 2 * self.hold_count * mean)
-        return spent + count * mean + max(_DEVIATIONS * spread, held) < cap
+    def _fits(self, name: str, spent: float, to_come: float, each: float) -> bool:
+        return spent + max(self.caution * to_come, to_come + self._held(name, each)) < self.budget.cap(name)
+
+    def _held(self, name: str, each: float) -> float:
+        return self.reserve.share and min(
+            self.reserve.evaluations * each, self.reserve.share * self.budget.cap(name)
+        )
 
     def _count_time(self) -> None:
         now = self.budget.minutes

@@ -10,7 +10,7 @@ from evolve.population.repository import Files
 from evolve.search.task import Outcome, Trial
 from evolve.tasking import gather_all
 from evolve.tasks.autodata.draft import Draft
-from evolve.tasks.autodata.referee import ACCEPTED, Round
+from evolve.tasks.autodata.referee import ACCEPTED
 from evolve.tasks.autodata.scoring import solver_prompt
 from evolve.tasks.autodata.task import AutodataTask
 
@@ -46,7 +46,7 @@ class DatasetTask:
         draft = Draft.model_validate(accepted_round(episode.details)["draft"])
         referee = self.inner.referee(trial.item, trial.evaluation)
         fresh, baseline = await gather_all(
-            [referee.rescore(draft, f"{trial.key}/fresh"), self._cot(cot, trial)]
+            [referee.rescore(draft, f"{trial.key}/fresh"), self.inner.measure(cot, trial)]
         )
         assert fresh
         rounds = {"fresh": asdict(fresh)} | ({"cot": asdict(baseline)} if baseline else {})
@@ -54,12 +54,6 @@ class DatasetTask:
             name: _scores(each) | {"passes": each["verdict"] == ACCEPTED} for name, each in rounds.items()
         }
         return Outcome(float(fresh.verdict == ACCEPTED), summary=summary, details=rounds)
-
-    async def _cot(self, cot: Files, trial: Trial) -> Round | None:
-        outcome = await self.inner.evaluate(cot, trial)
-        drafts = [each["draft"] for each in outcome.details["rounds"] if "question" in each["draft"]]
-        referee = self.inner.referee(trial.item, trial.evaluation)
-        return await referee.rescore(Draft.model_validate(drafts[0]), f"{trial.key}/cot") if drafts else None
 
 
 def _scores(ruled: dict[str, Any]) -> dict[str, Any]:

@@ -1,12 +1,14 @@
 """How a data set stands: what it holds, how hard it is, and what it cost. Finished or still growing."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from statistics import fmean, pstdev
+from statistics import fmean
 from typing import Any
 
-from evolve.datasets.examples import GENERATE, KEPT, SAMPLE, Example, open_dataset, read_examples
+import numpy as np
+
+from evolve.datasets.examples import GENERATE, KEPT, SAMPLE, Example, episode_key, open_dataset, read_examples
 from evolve.journal import Journal
 from evolve.population.folder import Folder
 from evolve.report.summary import RoleUse, role_use, verdict_counts
@@ -77,34 +79,34 @@ def summarise_dataset(folder: Folder) -> DatasetSummary:
 
 
 def summarise_journal(journal: Journal, folder: Folder) -> DatasetSummary:
-    kept = dict(journal.rows(f"SELECT item, summary FROM evaluations WHERE {KEPT}"))
-    sample = set(journal.fact("sample", [])) & kept.keys()
-    measured = journal.rows(
-        "SELECT item, summary FROM evaluations WHERE purpose = ? AND status = 'scored'", SAMPLE
-    )
-    measured = [(key, summary) for key, summary in measured if key in sample]
+    """No example is held in memory: there may be millions."""
+
+    def kept() -> Iterator[Scores]:
+        return (each for (each,) in journal.db.execute(f"SELECT summary FROM evaluations WHERE {KEPT}"))
+
     roles, skipped, spent = role_use(journal), journal.fact("skipped", {}), _spent(journal)
+    query = f"SELECT split, count(*) FROM evaluations JOIN items ON items.id = item WHERE {KEPT} GROUP BY 1"
+    splits, measured = {"train": 0, "test": 0} | dict(journal.rows(query)), list(_measured(journal))
     return DatasetSummary(
         path=str(folder.path),
         settings=journal.fact("settings"),
         simulated=journal.fact("simulated", False),
         agent_commit=journal.value("SELECT sha FROM mutants") or "",
         stopped=journal.fact("stopped"),
-        examples=len(kept),
-        splits={"train": 0, "test": 0}
-        | Counter(split for key, split in journal.rows("SELECT id, split FROM items") if key in kept),
+        examples=sum(splits.values()),
+        splits=splits,
         documents=_tally(journal, _OUTCOME),
         removed=_tally(journal, "nullif(json_extract(summary, '$.removed'), '')"),
         cut=_tally(journal, "iif(json_extract(summary, '$.cut'), 'cut', NULL)").get("cut", 0),
         skipped=skipped.get("counts", {}),
         skipped_summary=skipped.get("summary", ""),
         benchmarks=list(journal.fact("benchmarks", {})),
-        fresh=_difficulty([each["fresh"] | {"verdicts": kept[key]["verdicts"]} for key, each in measured]),
-        cot=_difficulty([each["cot"] for _, each in measured if "cot" in each]),
-        when_accepted=_difficulty(list(kept.values())),
+        fresh=_difficulty(each["fresh"] for each in measured),
+        cot=_difficulty(each["cot"] for each in measured if "cot" in each),
+        when_accepted=_difficulty(kept()),
         rounds=verdict_counts(journal, GENERATE),
-        question_types=_labels([each["type"] for each in kept.values()]),
-        skills=_labels([skill for each in kept.values() for skill in each["skills"]]),
+        question_types=_labels(each["type"] for each in kept()),
+        skills=_labels(skill for each in kept() for skill in each["skills"]),
         roles=roles,
         usd=sum(role.usd for role in roles),
         usd_finished=spent.get(GENERATE, 0.0),
@@ -116,6 +118,15 @@ def summarise_journal(journal: Journal, folder: Folder) -> DatasetSummary:
 
 _OUTCOME = """CASE WHEN status = 'started' THEN 'unfinished' WHEN status != 'scored' THEN status
     WHEN json_extract(summary, '$.accepted') THEN 'accepted' ELSE 'refused' END"""
+
+
+def _measured(journal: Journal) -> Iterator[Scores]:
+    """The latest sample only: earlier ones were drawn from the start of the corpus."""
+    query = "SELECT summary FROM evaluations WHERE key = ? AND status = 'scored'"
+    for key in journal.fact("sample", []):
+        if measured := journal.value(query, f"{SAMPLE}/{key}"):
+            measured["fresh"]["verdicts"] = journal.value(query, episode_key(key))["verdicts"]
+            yield measured
 
 
 def _tally(journal: Journal, label: str) -> dict[str, int]:
@@ -135,22 +146,22 @@ def _spent(journal: Journal) -> dict[str, float]:
     )
 
 
-def _labels(labels: Sequence[str]) -> dict[str, int]:
+def _labels(labels: Iterable[str]) -> dict[str, int]:
     """Models write one label in several ways."""
     tidied = (" ".join(label.casefold().replace("_", " ").split()) for label in labels)
     return dict(Counter(filter(None, tidied)).most_common())
 
 
-def _difficulty(tried: Sequence[Scores]) -> Difficulty | None:
-    if not (tried := [each for each in tried if each["weak"] and each["strong"]]):
+def _difficulty(tried: Iterable[Scores]) -> Difficulty | None:
+    rows = np.fromiter((_row(each) for each in tried if each["weak"] and each["strong"]), (float, 5))
+    if not len(rows):
         return None
-    weak, strong = ([fmean(each[solver]) for each in tried] for solver in ("weak", "strong"))
-    return Difficulty(
-        examples=len(tried),
-        weak=fmean(weak),
-        strong=fmean(strong),
-        gap=estimate([(str(at), strong[at] - weak[at]) for at in range(len(tried))]),
-        rounds=fmean(len(each.get("verdicts", [None])) for each in tried),
-        passes=fmean(each.get("passes", True) for each in tried),
-        learnable=fmean(pstdev(each["weak"]) >= LEAST_SPREAD for each in tried),
-    )
+    weak, strong, rounds, passes, learnable = rows.mean(axis=0).tolist()
+    gap = estimate([(str(at), float(row[1] - row[0])) for at, row in enumerate(rows)])
+    return Difficulty(len(rows), weak, strong, gap, rounds, passes, learnable)
+
+
+def _row(tried: Scores) -> tuple[float, ...]:
+    weak, strong = fmean(tried["weak"]), fmean(tried["strong"])
+    varies = fmean((score - weak) ** 2 for score in tried["weak"]) >= LEAST_SPREAD**2
+    return weak, strong, len(tried.get("verdicts", [None])), tried.get("passes", True), varies
