@@ -1,4 +1,12 @@
-# The paper's models. Where litellm knows no price, a dollar cap asks for models.ROLE.price.
-default: {model: openrouter/moonshotai/kimi-k2.6, api_key_env: OPENROUTER_API_KEY, max_tokens: 32000, context_tokens: 250000}
-weak: {model: openrouter/qwen/qwen3.5-4b, temperature: 1.0}
-strong: {model: openrouter/qwen/qwen3.5-397b-a17b, temperature: 1.0}
+# The paper's models. OpenRouter's prices vary by route, so each price here is a ceiling, not a list price:
+# OpenRouter is told to use no dearer route, and the dollars shown are an upper bound.
+default:
+  model: openrouter/moonshotai/kimi-k2.6
+  api_key_env: OPENROUTER_API_KEY
+  max_tokens: 32000
+  context_tokens: 250000
+  price: [1.5, 6]
+  extra_body: &ceiling
+    provider: {max_price: {prompt: "${....price.0}", completion: "${....price.1}"}}
+weak: {model: openrouter/qwen/qwen3.5-4b, temperature: 1.0, price: [0.3, 1], extra_body: *ceiling}
+strong: {model: openrouter/qwen/qwen3.5-397b-a17b, temperature: 1.0, price: [1, 5], extra_body: *ceiling}

@@ -69,7 +69,7 @@ def validate(composed: DictConfig, config_dirs: Sequence[Path]) -> Config:
 def for_hydra(override: str) -> str:
     key, assigned, value = override.partition("=")
     if not assigned and not key.startswith("~"):
-        raise EvolveError(f"settings are written key=value, and {key[:12]!r} has no =")
+        raise EvolveError(f"settings are written key=value, and the one that starts {key[:5]!r} has no =")
     if SECRET_NAME.search(key):
         raise EvolveError(
             f"{key}: keys are never settings; export one, and name it in models.ROLE.api_key_env"

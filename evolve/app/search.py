@@ -1,6 +1,8 @@
 """Assembles a search from its parts, runs it, and takes the final figure."""
 
 import json
+import math
+from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
@@ -32,6 +34,7 @@ _FOR_PAIRS = 0.8  # of the test's dollars, where a review with fresh tries needs
 
 async def run_search(config: Config, problem: Problem, watcher: Watcher, recheck_share: float = 0) -> None:
     """The outcome is in the journal; `report.summary` reads it."""
+    share = _search_share(config, problem, recheck_share)
     roles = [*problem.roles, *([] if problem.proposer else ["analyzer", "implementer"])]
     sections = ["task", "search", "selection", "gate", *problem.sections]
     # NAME@best moves on and the baseline agent comes with a release, but a population keeps its own copy.
@@ -46,13 +49,23 @@ async def run_search(config: Config, problem: Problem, watcher: Watcher, recheck
             async with Jobs(session.budget.halt) as jobs:
                 lab = _lab(session, problem, task, population, jobs)
                 async with watcher.watching(lab, problem.notices):
-                    await _search(session, problem, task, lab, jobs, watcher, recheck_share)
+                    await _search(session, problem, task, lab, jobs, watcher, share)
                     if recheck_share:
                         await recheck(lab, recheck_share)
                     await _conclude(session, problem, task, lab, jobs)
         finally:
             population.publish(now=True)
             session.journal.note("held back", population.held_back)
+
+
+def _search_share(config: Config, problem: Problem, recheck_share: float) -> float:
+    """The part of the budget that the search itself may use."""
+    sizes = Counter(item.split for item in problem.items)
+    share = 1 - recheck_share - (config.search.test_share if sizes["test"] else 0)
+    least = math.ceil(config.search.least_budget(sizes["train"], sizes["validation"]) / share)
+    if (config.caps.evaluations or least) < least:
+        raise EvolveError(f"budget.evaluations is too small for one verdict: give at least {least}")
+    return share
 
 
 def _open_population(session: Session, problem: Problem) -> Population:
@@ -83,16 +96,13 @@ def _lab(session: Session, problem: Problem, task: Task, population: Population,
 
 
 async def _search(
-    session: Session, problem: Problem, task: Task, lab: Lab, jobs: Jobs, watcher: Watcher, kept_back: float
+    session: Session, problem: Problem, task: Task, lab: Lab, jobs: Jobs, watcher: Watcher, share: float
 ) -> None:
     config, journal, budget = session.config, session.journal, session.budget
     if journal.fact("searched") == budget.caps.model_dump():
         return
-    budget.share = (1 - config.search.test_share if lab.test else 1) - kept_back
+    budget.share = share
     screening, gate = _parts(config, lab)
-    if budget.cap("evaluations") < screening.least_budget:
-        least = screening.least_budget / budget.share
-        raise EvolveError(f"budget.evaluations is too small for one verdict: give at least {least + 0.5:.0f}")
     if problem.proposer:
         proposer = problem.proposer(session)
     else:
@@ -121,4 +131,6 @@ async def _conclude(session: Session, problem: Problem, task: Task, lab: Lab, jo
         for side, runs in zip(("best", "baseline"), zip(*duel.pairs, strict=True), strict=True):
             test[side] |= await problem.review(task, runs) if problem.review else {}
     await jobs.drain()
-    session.journal.note("result", {"test": test})
+    with session.journal.transaction():
+        session.journal.note("result", {"test": test})
+        session.journal.note("tested", bool(session.journal.fact("tests")))

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from evolve.errors import EvolveError
 from evolve.journal import Journal
-from evolve.models.secrets import HIDDEN, SECRET_NAME, redact
+from evolve.models.secrets import HIDDEN, SECRET_NAME, public_address, redact
 from evolve.nested import flatten
 from evolve.population.folder import Folder
 
@@ -75,4 +75,6 @@ def without_secrets(value: Any) -> Any:
         return {key: HIDDEN if SECRET_NAME.search(key) else without_secrets(v) for key, v in value.items()}
     if isinstance(value, list):
         return [without_secrets(each) for each in value]
-    return redact(value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return public_address(value) if value.startswith("http") else redact(value)
+    return value

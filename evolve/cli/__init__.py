@@ -1,6 +1,7 @@
 """The command line: parse, call, print. A command's module is imported only when it is the one run."""
 
 import argparse
+import gc
 import io
 import os
 import sqlite3
@@ -27,6 +28,7 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(50_000, 20, 20)  # by default it takes a tenth of the CPU with many calls in flight
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -35,7 +35,7 @@ def walk(path: Path, visited: set[str]) -> Iterator[Path]:
         return
     visited.add(real)
     if os.access(path, os.R_OK | os.X_OK) and path.is_dir():
-        for name in sorted(entry.name for entry in path.iterdir()):
+        for name in sorted(os.listdir(path)):  # noqa: PTH208  (a Path for each name delays the first one)
             if not name.startswith(_LITTER):
                 yield from walk(path / name, visited)
     else:

@@ -9,13 +9,14 @@ from typing import Any, TypeVar
 
 from evolve.errors import EvolveError, Unresolved
 from evolve.journal import Journal, digest
-from evolve.models.backend import Message, Request, Transient
+from evolve.models.backend import Message, Request
 from evolve.models.budget import Budget
 from evolve.models.endpoint import Endpoint
 from evolve.models.roster import Roster
 from evolve.models.secrets import redact
 from evolve.models.transport import Transport
 from evolve.prompts import Prompts
+from evolve.tasking import gather_all
 
 T = TypeVar("T")
 PROMPTS = Prompts(__file__)
@@ -66,15 +67,7 @@ class Gateway:
             digest(f"{m.model} {redact(m.endpoint)} {m.api_key_env} {m.temperature} {m.extra_body}"): role
             for role, m in self.models.items()
         }
-        for key, role in distinct.items():
-            model = self.models[role]
-            brief = {"max_tokens": min(model.max_tokens, 256), "patience": min(model.patience, 3)}
-            message = Message(role="user", content=PROMPTS.render("check"))
-            try:
-                request = Request(model.model_copy(update=brief), [message])
-                await self._transports[role].fetch(request, role, f"check/{key}", None)
-            except (Unresolved, Transient, EvolveError) as error:
-                raise EvolveError(f"models.{role}: {error}") from None
+        await gather_all([self._check(role, f"check/{key}") for key, role in distinct.items()])
 
     async def ask(self, question: Question, read: Callable[[str], T | Awaitable[T]]) -> T:
         """Returns `read(reply)`. Its ValueError goes back to the model. Raises `Unresolved` in the end."""
@@ -119,6 +112,17 @@ class Gateway:
 
     async def close(self) -> None:
         await asyncio.gather(*(backend.close() for backend in self._roster.backends.values()))
+
+    async def _check(self, role: str, key: str) -> None:
+        model = self.models[role]
+        brief = {"max_tokens": min(model.max_tokens, 256), "patience": min(model.patience, 3)}
+        request = Request(
+            model.model_copy(update=brief), [Message(role="user", content=PROMPTS.render("check"))]
+        )
+        try:
+            await self._transports[role].fetch(request, role, key, None)
+        except (Unresolved, EvolveError) as error:
+            raise EvolveError(f"models.{role}: {error}") from None
 
     def _observe(self, role: str, sample: int, fault: str) -> None:
         if sample == 0:  # later samples would count one hard question several times

@@ -4,9 +4,11 @@ import asyncio
 import os
 import re
 import time
+import warnings
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 from evolve.errors import EvolveError, Unresolved
 from evolve.models.backend import Reply, Request, Transient
@@ -18,8 +20,9 @@ os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
 os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
 os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
 os.environ.setdefault("AIOHTTP_CONNECTOR_LIMIT_PER_HOST", "0")
+warnings.filterwarnings("ignore", "Items? .* `ReadOnly` qualifier")  # pydantic, about litellm's own types
 
-import litellm
+import litellm  # noqa: E402
 
 litellm.suppress_debug_info = True
 
@@ -36,6 +39,11 @@ class RemoteModels:
                 f"models.{role}.model names no provider that litellm knows: write it as openai/NAME, "
                 "anthropic/NAME, hosted_vllm/NAME and so on"
             ) from None
+        if urlsplit(model.api_base or "").username:
+            raise EvolveError(
+                f"models.{role}.api_base holds a password: take it out, export the key, and name its "
+                f"variable in models.{role}.api_key_env"
+            )
         if model.api_key_env and not os.environ.get(model.api_key_env):
             if not re.fullmatch(r"[A-Z][A-Z0-9_]*", model.api_key_env):
                 raise EvolveError(f"models.{role}.api_key_env takes the name of a variable, not the key")

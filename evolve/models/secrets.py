@@ -16,11 +16,16 @@ _IN_URL = re.compile(r"(?<=://)[^/\s@]+(?=@)|(?<=[?&])([\w-]{1,40}=)[^&\s'\"]+")
 def secrets_of(api_base: str | None, api_key_env: str | None) -> list[str]:
     """The values that reach one endpoint, and that it could echo."""
     url = urlsplit(api_base or "")
-    in_url = [url.password or url.username, *(value for _, value in parse_qsl(url.query))]
+    in_path = [part for part in url.path.split("/") if len(part) >= 20]
+    in_url = [url.password or url.username, *in_path, *(value for _, value in parse_qsl(url.query))]
     in_environment = [
         value for name, value in os.environ.items() if name == api_key_env or name.endswith("_API_KEY")
     ]
     return [value for value in (*in_url, *in_environment) if value and len(value) >= 8]
+
+
+def public_address(endpoint: str) -> str:
+    return redact(endpoint, secrets_of(endpoint, None))
 
 
 def redact(text: str, secrets: Iterable[str] = ()) -> str:

@@ -10,7 +10,7 @@ from evolve.models.backend import Backend, Request, Transient
 from evolve.models.budget import Budget, Cost
 from evolve.models.endpoint import Endpoint
 from evolve.models.replies import MAX_REPLY_CHARS, strip_reasoning
-from evolve.models.secrets import redact
+from evolve.models.secrets import public_address
 from evolve.models.settings import Price
 
 _STRIKES = 8  # failures of one call while its endpoint answers others
@@ -58,7 +58,9 @@ class Transport:
                 raise EvolveError(f"{model.model} asks for a pause of {failure.retry_after:.0f} s: {failure}")
             failures += 1
             if endpoint.failed(failure.retry_after) > model.patience and failures > 2:
-                raise EvolveError(f"{redact(model.endpoint)} keeps failing for {model.model}: {failure}")
+                raise EvolveError(
+                    f"{public_address(model.endpoint)} keeps failing for {model.model}: {failure}"
+                )
             await asyncio.sleep(max(failure.retry_after or 0, backoff * random.uniform(0.5, 1)))
             backoff = min(2 * backoff, _LONGEST_BACKOFF, model.patience / 4)
             strikes += endpoint.successes > successes and failure.retry_after is None

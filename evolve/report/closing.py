@@ -83,7 +83,7 @@ def _test_table(test: Mapping[str, Any], sign: int) -> Table:
     for side in ("baseline", "best"):
         figures = test[side]
         low, high = sorted(sign * figures[end] for end in ("low", "high"))
-        row = [side, f"{sign * figures['mean']:.4g}", f"{low:.3g} to {high:.3g}"]
+        row = [side, f"{sign * figures['mean']:.4g}", f"{low:.4g} to {high:.4g}"]
         if reviewed:
             row += [
                 f"{figures['accepted']:.0%}",

@@ -2,8 +2,9 @@
 
 import re
 import sys
+from collections.abc import Iterable
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 SIMULATED = "Simulated: no real model took part, and the dollars are imaginary."
@@ -13,6 +14,16 @@ def console(*, stderr: bool = False) -> Console:
     stream = sys.stderr if stderr else sys.stdout
     width = None if stream.isatty() else 160
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=width)
+
+
+def show(pieces: Iterable[RenderableType]) -> None:
+    out = console()
+    for piece in pieces:
+        out.print(piece, soft_wrap=isinstance(piece, str))
+
+
+def tell(line: str) -> None:
+    print(plain(line), file=sys.stderr, flush=True)
 
 
 def plain(text: str) -> str:

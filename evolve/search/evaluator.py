@@ -47,9 +47,11 @@ class Evaluator:
     def submit(
         self, plan: Evaluation, files: Callable[[], Files], luck: str = ""
     ) -> "asyncio.Future[Evaluation]":
-        """Queue an evaluation, or return its journalled result. Runs with the same `luck` share a seed."""
+        """Queue an evaluation, or return its journalled result. The same `luck` gives the same seed."""
         run = self._journal.find(Evaluation, "key = ?", plan.key) or plan
-        if run.status != "started":
+        if run.status == "unresolved":  # in an earlier sitting; its cause may have been put right
+            self.allowance.finished -= 1
+        elif run.status != "started":
             known: asyncio.Future[Evaluation] = asyncio.get_running_loop().create_future()
             known.set_result(run)
             return known

@@ -36,5 +36,5 @@ async def final_test(lab: Lab, share_for_pairs: float) -> tuple[Duel, dict[str, 
         "baseline": asdict(baseline),
         "improved": gain.low > 0,
         "unresolved": sum(run.status == "unresolved" for pair in duel.pairs for run in pair),
-        "seen_before": len(plans) > 1,
+        "seen_before": len(plans) > 1 or journal.fact("tested", False),
     }

@@ -26,8 +26,6 @@ Minibatch = list[tuple[str, list[int]]]  # each run's item, and the edits that i
 class Screening(Protocol):
     """Decides what is run on training items, and which mutants are worth a gate."""
 
-    least_budget: int  # evaluations, to get as far as one verdict
-
     def has_room(self) -> bool:
         """Whether another iteration is worth starting now."""
 

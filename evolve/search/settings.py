@@ -6,6 +6,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from evolve.settings import Settings
 
+LEAST_PAIRS = 6  # of a sequential gate
 Share = Annotated[float, Field(gt=0, lt=0.5)]
 
 
@@ -19,7 +20,13 @@ class SearchSettings(Settings):
     parallel: PositiveInt = 1
     pool: PositiveInt = 1
     edits_per_analysis: PositiveInt = 1
-    gate_share: Share = 0.15
+    gate_share: Share = 0.2
+
+    def least_budget(self, train: int, validation: int) -> int:
+        """Evaluations, to get as far as one verdict."""
+        if self.method == "paper":
+            return min(self.minibatch, train) + 1 + 2 * validation
+        return 2 * self.minibatch + self.edits_per_analysis + 2 * LEAST_PAIRS
 
 
 class SelectionSettings(Settings):

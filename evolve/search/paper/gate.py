@@ -25,8 +25,10 @@ class MeansGate:
         mutant.score = fmean(score for _, score in duel.scores[0])
         lab.journal.save(parent)
         mutant.status = "candidate" if mutant.score > parent.score + _ROUNDING * scale.range else "rejected"
+        sign = -1 if lab.journal.fact("lower is better") else 1
         mutant.reason = (
-            f"{mutant.score:.3g} on {mutant.pairs} validation items, against its parent's {parent.score:.3g}"
+            f"{sign * mutant.score:.4g} on {mutant.pairs} validation items, "
+            f"against its parent's {sign * parent.score:.4g}"
         )
 
     def champion(self, judged: Mutant) -> Mutant:

@@ -11,11 +11,11 @@ class NoScreening:
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
         self._size = min(lab.settings.minibatch, len(lab.train))
-        self.least_budget = self._size + 1 + 2 * len(lab.validation)
+        self._cost = lab.settings.least_budget(len(lab.train), len(lab.validation))
 
     def has_room(self) -> bool:
         lab = self._lab
-        affordable = lab.allowance.left >= self.least_budget * (lab.open_iterations + 1)
+        affordable = lab.allowance.left >= self._cost * (lab.open_iterations + 1)
         # Until something has finished, a cap on dollars or time cannot be turned into evaluations.
         parallel = lab.settings.parallel if lab.allowance.finished else 1
         return affordable and lab.open_iterations < parallel and not lab.out_of_ideas

@@ -10,19 +10,18 @@ from evolve.search.pooled.crashes import CrashHunter
 from evolve.search.pooled.gate import FIRST_SITTING
 from evolve.search.pooled.pool import K, Pool
 from evolve.search.pooled.sequential import pairs_needed
+from evolve.search.settings import LEAST_PAIRS
 
 _CHEAP_GATE = K["cheap"]  # of the budget left: a gate that costs no more is held at once
 _TOO_LATE = K["stop"]  # of the budget: with less screening to come, a new edit could not prove itself
 _SPARE = 0.03  # of the budget: runs that may go ahead of an empty pool, or be left out of the last mutant
 _POWER = K["power"]
-_LEAST_PAIRS = 6
 
 
 class PooledScreening:
     def __init__(self, lab: Lab, alpha: float) -> None:
         self._lab, self._alpha, self._pool = lab, alpha * FIRST_SITTING, Pool(lab)
         self._size = lab.settings.minibatch
-        self.least_budget = 3 * self._size + lab.settings.edits_per_analysis + 2 * _LEAST_PAIRS
         self._hunter = CrashHunter(lab, self._pool)
         self._gate_cost = math.inf
         self._recall()
@@ -79,7 +78,7 @@ class PooledScreening:
         with lab.journal.transaction():
             self._pool.refit(now=True)
         winners = self._pool.winners(best)
-        most = min(lab.allowance.left, max(lab.settings.gate_share * self._horizon, 4 * _LEAST_PAIRS))
+        most = min(lab.allowance.left, max(lab.settings.gate_share * self._horizon, 4 * LEAST_PAIRS))
         mutant = self._combine(best, winners, min(most, 3 * self._cost(winners)))
         if mutant:
             lab.journal.note("last gate", lab.iterations)
@@ -108,7 +107,7 @@ class PooledScreening:
     def _screening_left(self) -> float:
         lab = self._lab
         most = min(lab.settings.gate_share * self._horizon, K["plan"] * self._gate_cost)
-        return lab.allowance.left - max(most if math.isfinite(most) else 0, 2 * _LEAST_PAIRS)
+        return lab.allowance.left - max(most if math.isfinite(most) else 0, 2 * LEAST_PAIRS)
 
     @property
     def _takes_edits(self) -> bool:
@@ -130,7 +129,7 @@ class PooledScreening:
 
     def _combine(self, parent: Mutant, winners: Sequence[int], evaluations: float) -> Mutant | None:
         population = self._lab.population
-        if not winners or not 2 * _LEAST_PAIRS <= evaluations < math.inf:
+        if not winners or not 2 * LEAST_PAIRS <= evaluations < math.inf:
             return None
         tree = population.repository.write_tree(self._lab.variants.files(parent.id, winners))
         if population.with_tree(tree):

@@ -1,0 +1,208 @@
+"""The search, through `evolve.optimize`, on problems whose true scores are known."""
+
+import asyncio
+import json
+import random
+import re
+
+import pytest
+
+import evolve
+from tests.support import git, rows
+
+SPLITS = {"train": range(30), "validation": range(30, 50), "test": range(50, 70)}
+BOTH = pytest.mark.parametrize("search", ["pooled", "paper"])
+
+
+class World:
+    """Each line of rules.md moves the pass rate by the number that it ends with."""
+
+    def __init__(self, folder, effects=(0.12, 0, -0.12), start=0.2, seed=0):
+        self.population, self.effects, self.start = folder / f"population-{seed}", effects, start
+        self.rng, self.evaluated, self.briefed = random.Random(seed), [], []
+
+    def quality(self, files):
+        return min(self.start + sum(map(float, re.findall(r": (\S+)", files["rules.md"]))), 0.95)
+
+    def evaluate(self, files, item):
+        self.evaluated.append(item)
+        return evolve.Outcome(float(self.rng.random() < self.quality(files)), f"item {item}")
+
+    def propose(self, files, outcomes):
+        self.briefed.append(
+            [int(each.trace.split()[-1]) for each in outcomes if each.trace.startswith("item")]
+        )
+        return {"rules.md": files["rules.md"] + f"rule{len(self.briefed)}: {self.rng.choice(self.effects)}\n"}
+
+    def optimize(self, budget, *overrides, **changes):
+        arguments = {"evaluate": self.evaluate, "propose": self.propose, **SPLITS, **changes}
+        overrides = [f"budget.evaluations={budget}", *overrides]
+        return evolve.optimize(
+            {"rules.md": "# Rules\n"}, population=self.population, overrides=overrides, **arguments
+        )
+
+
+@BOTH
+def test_a_gated_search_climbs_within_its_budget(tmp_path, search):
+    world = World(tmp_path)
+    result = world.optimize(1500, f"search={search}")
+    assert world.quality(result.files) > 0.5
+    assert result.improved is True
+    assert len(world.evaluated) + len(world.briefed) <= 1500
+    assert 0.15 <= sum(item >= 50 for item in world.evaluated) / 1500 <= 0.2
+    assert max(item for items in world.briefed for item in items) < 30
+
+
+@BOTH
+def test_an_optimal_agent_does_not_improve(tmp_path, search):
+    worlds = [World(tmp_path, effects=(0, -0.1), start=0.7, seed=seed) for seed in range(3)]
+    assert [world.optimize(500, f"search={search}").improved for world in worlds] == [False] * 3
+
+
+def test_without_a_test_split_no_gain_is_claimed(tmp_path):
+    result = World(tmp_path).optimize(400, test=None)
+    assert result.merges and result.improved is None
+
+
+def test_the_published_gate_wants_a_strictly_better_score(tmp_path):
+    result = World(tmp_path).optimize(400, "search=paper", evaluate=lambda files, item: 0.1 * (item % 7))
+    assert result.gates > 3 and result.merges == 0
+
+
+def test_git_holds_exactly_what_was_evaluated_as_a_merge_of_the_edits(tmp_path):
+    world = World(tmp_path)
+    result = world.optimize(600)
+    best, place = result.summary.best, world.population
+    assert git(place, "rev-parse", "main^{tree}") == git(place, "rev-parse", f"candidate/{best.id}^{{tree}}")
+    assert (place / "agent" / "rules.md").read_text() == result.files["rules.md"]
+    assert rows(place, "SELECT 1 FROM evaluations WHERE agent = ? AND purpose = 'validation'", best.sha)
+    edits = {git(place, "rev-parse", f"edit/{number}") for number in best.edits}
+    assert len(edits) > 1 and edits < set(git(place, "rev-parse", f"candidate/{best.id}^@").split())
+    assert "validation pairs" in git(place, "log", "-1", "main")
+    assert git(place, "status", "--short") == git(place, "fsck", "--strict", "--no-dangling") == ""
+
+
+def test_no_edit_is_screened_on_an_item_that_prompted_it(tmp_path):
+    world = World(tmp_path)
+    world.optimize(400)
+    prompted = {
+        edit: json.loads(items) for edit, items in rows(world.population, "SELECT id, prompted_by FROM edits")
+    }
+    carried = rows(world.population, "SELECT item, value FROM evaluations, json_each(edits)")
+    assert len(carried) > 500 and all(item not in prompted[edit] for item, edit in carried)
+
+
+@pytest.mark.parametrize("failure", [ZeroDivisionError("rule3 divides"), float("nan")])
+@pytest.mark.parametrize("concurrency", [1, 16])
+def test_an_edit_that_crashes_is_found_and_removed(tmp_path, failure, concurrency):
+    world = World(tmp_path)
+
+    async def evaluate(files, item):
+        if "rule3:" not in files["rules.md"]:
+            return world.evaluate(files, item).score - 10  # so a crash that scored 0 would win
+        if isinstance(failure, Exception):
+            raise failure
+        return failure
+
+    result = world.optimize(500, f"concurrency={concurrency}", evaluate=evaluate)
+    assert result.summary.edits["crashed"] == 1 and "rule3:" not in result.files["rules.md"]
+    assert result.summary.evaluations["crashed"] <= 8 + concurrency
+
+
+def test_a_broken_evaluator_stops_the_run_and_can_be_mended(tmp_path):
+    world = World(tmp_path)
+    with pytest.raises(evolve.EvolveError, match=r"(?s)baseline crashes.*KeyError: 'typo'"):
+        world.optimize(300, evaluate=lambda files, item: files["typo"])
+    assert "crashed" not in world.optimize(300).summary.evaluations
+
+
+@BOTH
+def test_unresolved_runs_never_count_for_a_mutant(tmp_path, search):
+    def evaluate(files, item):
+        changed = "rule" in files["rules.md"]
+        if changed and item % 5 == 0:
+            raise evolve.Unresolved("timed out")  # on just the items that it would fail
+        return float(item % 5 > 0) + (0.01 * changed if item < 30 else 0)
+
+    result = World(tmp_path).optimize(400, f"search={search}", evaluate=evaluate)
+    assert result.gates and not result.merges
+
+
+@BOTH
+def test_proposals_that_cannot_work_cost_no_evaluation(tmp_path, search):
+    world, replies = (
+        World(tmp_path),
+        iter(["no diff here", {"rules.md": "# Rules\n"}, {"a.py": "def ("}] * 99),
+    )
+    result = world.optimize(2000, f"search={search}", propose=lambda files, outcomes: next(replies))
+    assert set(result.summary.edits) == {"invalid"} and "no edit could be applied" in result.summary.trouble
+    assert max(world.evaluated) < 30 and len(world.evaluated) < 300
+
+
+def test_a_rejected_tree_is_not_evaluated_again(tmp_path):
+    worse = "--- a/rules.md\n+++ b/rules.md\n@@\n # Rules\n+always: -0.9\n"
+    result = World(tmp_path, start=0.8).optimize(300, "search=paper", propose=lambda files, outcomes: worse)
+    assert result.gates == 1 and result.summary.edits["invalid"] > 5
+
+
+@BOTH
+def test_the_same_call_costs_nothing_and_a_larger_budget_extends_the_run(tmp_path, search):
+    world = World(tmp_path, effects=(0.08, 0.08, -0.1), start=0.05)
+    first = world.optimize(400, f"search={search}")
+    spent = len(world.evaluated)
+    assert world.optimize(400, f"search={search}").files == first.files and len(world.evaluated) == spent
+    longer = world.optimize(1500, f"search={search}")
+    assert spent < len(world.evaluated) <= 1500 - len(world.briefed)
+    assert longer.summary.test["seen_before"] and not first.summary.test["seen_before"]
+
+
+def test_other_items_or_settings_are_refused_by_name(tmp_path):
+    world = World(tmp_path)
+    world.optimize(60)
+    with pytest.raises(evolve.EvolveError, match="`validation`"):
+        world.optimize(60, validation=range(31, 51))
+    with pytest.raises(evolve.EvolveError, match=r"gate\.alpha was 0\.2"):
+        world.optimize(60, "gate.alpha=0.1")
+
+
+def test_an_undecided_mutant_is_priced_and_taken_up_again_with_its_evidence(tmp_path):
+    world = World(tmp_path)
+
+    def evaluate(files, item):
+        changed = "rule" in files["rules.md"]
+        if item < 30:
+            return world.evaluate(files, item)
+        return changed * {30: 1.0, 31: -0.9, 32: 0.8, 33: -0.7}.get(item, 0.0)
+
+    [mutant] = world.optimize(200, evaluate=evaluate, test=None).summary.undecided
+    assert "would settle it" in mutant.reason
+    assert git(world.population, "rev-parse", f"undecided/{mutant.id}") == mutant.sha
+    world.optimize(800, evaluate=evaluate, test=None)
+    [(status, pairs)] = rows(world.population, "SELECT status, pairs FROM mutants WHERE id = ?", mutant.id)
+    [(runs,)] = rows(world.population, "SELECT count(*) FROM evaluations WHERE agent = ?", mutant.sha)
+    assert status == "rejected" and mutant.pairs < pairs <= runs < pairs + mutant.pairs
+    assert f"undecided/{mutant.id}" not in git(world.population, "branch")
+
+
+@BOTH
+def test_iterations_overlap_up_to_the_concurrency(tmp_path, search):
+    world, running, most = World(tmp_path), 0, 0
+
+    async def evaluate(files, item):
+        nonlocal running, most
+        running += 1
+        most = max(most, running * (item < 30))
+        await asyncio.sleep(0.002)
+        running -= 1
+        return world.evaluate(files, item)
+
+    world.optimize(600, f"search={search}", "concurrency=24", evaluate=evaluate)
+    assert most == 24
+
+
+def test_a_large_corpus_is_not_repeated(tmp_path):
+    world = World(tmp_path)
+    world.optimize(600, train=range(2000), validation=range(2000, 4000), test=None)
+    train = [item for item in world.evaluated if item < 2000]
+    assert len(set(train)) == len(train)
+    assert max(map(world.evaluated.count, world.evaluated)) == 2  # a mutant and its parent
