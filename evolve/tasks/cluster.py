@@ -37,7 +37,7 @@ class Cluster:
             raise EvolveError(f"executor=ray must pickle what it sends to workers: {error}") from None
 
     def remote(self, function: Callable[..., Any], *, keep_workers: bool = False) -> Callable[..., Any]:
-        """`function`, to be awaited. Unless workers are kept, Ray frees a GPU by ending the one that used it."""
+        """`function`, to be awaited. Ray ends a worker that has used a GPU, unless told to keep it."""
         ray, settings = self._ray, self._settings
         options = {"num_cpus": settings.cpus, "num_gpus": settings.gpus, "max_retries": settings.retries}
         on_cluster = ray.remote(**options, **({"max_calls": 0} if keep_workers else {}))(function)
@@ -77,6 +77,8 @@ def connect(settings: RaySettings) -> Iterator[Cluster]:
         raise EvolveError(
             f"no Ray cluster answers at executor.address={settings.address}: correct it, or start one"
         ) from None
+    except ray.exceptions.RayError as error:
+        raise EvolveError(f"cannot join the Ray cluster: {' '.join(str(error).split())}") from None
     try:
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         fits = (node.get("CPU", 0) >= settings.cpus and node.get("GPU", 0) >= settings.gpus for node in nodes)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import product
 
 from evolve.models.simulated.inner import Asked
 from evolve.models.simulated.lessons import LESSONS
@@ -27,15 +28,15 @@ def _rescalings(asked: Asked, files: dict[str, str]) -> list[dict[str, str]]:
         for path, text in files.items()
         for row, line in enumerate(text.split("\n"), 1)
         for found in _NUMBER.finditer(line.partition("#")[0])
-        if float(found[0]) and not path.endswith((".md", ".txt"))
+        if float(found[0]) and found[0] != "1" and not path.endswith((".md", ".txt"))
     ]
+    changes = list(product(numbers, _FACTORS))
     causes = []
-    for path, row, found in asked.rng.sample(numbers, min(len(numbers), 40)):
-        factor = asked.rng.choice(_FACTORS)
+    for (path, row, found), factor in asked.rng.sample(changes, min(len(changes), 100)):
         place = f"{found[0]} at column {found.start() + 1} of line {row} in {path}"
         title = f"Scale {found[0]} by {factor} in `{found.string.strip()[:60]}`"
         causes.append({"title": title, "note": f"Simulated note. Multiply {place} by {factor}"})
-    return causes
+    return sorted(causes, key=lambda cause: cause["title"] in asked.prompt)  # the untried first
 
 
 def _lessons(asked: Asked) -> list[dict[str, str]]:

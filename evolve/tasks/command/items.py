@@ -53,7 +53,7 @@ def _table(text: str) -> Iterator[str]:
     csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
     delimiter = max(",;\t|", key=next(_lines(text), "").count)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    rows = (cells for row in reader if any(cells := [cell.strip() for cell in row]))
+    rows = filter(any, ([cell.strip() for cell in row] for row in reader))
     try:
         header = next(rows, [])
         names = [name for name in header if name]

@@ -106,7 +106,7 @@ class Runner:
         env = {
             **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
             "HOME": "/tmp" if sandbox else str(Path.home()),
-            "PATH": f"{self._python.programs}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
+            "PATH": self._python.search_path,
             # Or a repository installed with `pip install -e` would be imported in place of the candidate.
             "PYTHONPATH": os.pathsep.join(str(top / folder) for folder in self._sources),
             "PYTHONUNBUFFERED": "1",  # a run that is cut short still leaves a trace
@@ -116,7 +116,7 @@ class Runner:
             "EVOLVE_SEED": str(job.seed),
         }
         if fits_a_variable(job.item):
-            env["EVOLVE_ITEM"] = job.item
+            env["EVOLVE_ITEM"] = os.fsdecode(job.item.encode())  # UTF-8 in any locale
         before = sandbox.around(checkout.path, checkout.item) if sandbox else []
         arguments = [*before, *_SHELL, settings.command or ""]
         return run_process(arguments, checkout.path, env, settings.timeout, self._stop)

@@ -70,7 +70,9 @@ class CommandTask:
                 f"the command changed {', '.join(run.tampered[:5])}, which is not editable "
                 "(files that it is meant to write belong in task.exclude)"
             )
-        return f"the command ended with status {run.finished.status}" if run.finished.status else ""
+        if run.finished.status:  # the history quotes a trace's last line
+            return f"status {run.finished.status} {_last_line(run.finished.err)}"
+        return ""
 
     def _shown(self, text: str) -> str:
         for name, value in self.setup.variables.items():
@@ -81,8 +83,7 @@ class CommandTask:
 
 def read_score(output: str) -> tuple[str, float, str]:
     """The output before the last line, that line's score, and whatever else it reports."""
-    before, _, last = output.rstrip().rpartition("\n")
-    last = last.rpartition("\r")[2].strip()
+    before, last = output.rstrip().rpartition("\n")[0], _last_line(output)
     try:
         fields = json.loads(last) if last.startswith("{") else {"score": last}
         score = float(fields.pop("score"))
@@ -95,3 +96,8 @@ def read_score(output: str) -> tuple[str, float, str]:
     if fields.keys() == {"trace"} and isinstance(fields["trace"], str):
         return before, score, f"{score}\n{fields['trace']}"
     return before, score, last
+
+
+def _last_line(text: str) -> str:
+    """As a terminal shows it, after a progress bar."""
+    return text.rstrip().rpartition("\n")[2].rpartition("\r")[2].strip()
