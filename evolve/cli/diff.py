@@ -21,8 +21,9 @@ def execute(arguments: Namespace) -> None:
     from evolve.report.difference import difference
     from evolve.report.machine import print_json
     from evolve.report.terminal import console, plain
+    from evolve.report.text.changes import change_lines
     from evolve.report.text.diff import behaviour_lines
-    from evolve.report.text.lines import change_lines, write
+    from evolve.report.text.lines import write
 
     found = difference(arguments.a, arguments.b, arguments.split)
     on_screen = sys.stdout.isatty()

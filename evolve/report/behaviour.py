@@ -158,8 +158,8 @@ def _unlike(a: Reading, b: Reading) -> Iterator[str]:
         )
         more = f", and {len(differing) - 3} more settings differ" if differing[3:] else ""
         yield f"Not measured alike: {told}{more}. evolve eval scores both under the same settings."
-    elif first.get("task.kind") == "function" and not _same_population(a, b):
-        yield "Perhaps not measured alike: a population does not record the function that scored it."
+    elif not a.has_rounds and not _same_population(a, b):
+        yield "Perhaps not measured alike: the code that scored the two populations is not compared."
 
 
 def _conditions(reading: Reading) -> dict[str, Any]:

@@ -29,6 +29,7 @@ class Trajectory:
     trace: str
     details: dict[str, Any]
     has_rounds: bool  # if so, `details` is an episode
+    left_out: str  # why a data set does not keep this accepted example
 
     @property
     def last_round(self) -> dict[str, Any] | None:
@@ -38,7 +39,10 @@ class Trajectory:
 
 
 def listed(reading: Reading, runs: list[Run]) -> list[Listed]:
-    names = {mutant.sha: name_of(mutant) for mutant in reading.mutants.values() if reading.kind == "search"}
+    if reading.kind == "search":
+        names = {mutant.sha: name_of(mutant) for mutant in reading.mutants.values()}
+    else:  # evolve eval notes what its agents were called
+        names = {key: name for name, key in reading.journal.fact("agents", {}).items()}
     return [
         Listed(
             id=run.id,
@@ -62,6 +66,9 @@ def trajectory(reading: Reading, number: int) -> Trajectory:
     if whole.status == "started":
         raise EvolveError(f"run {number} has not finished: --runs lists those that have")
     [run] = listed(reading, reading.runs("id = ?", number))
+    left_out = whole.summary.get("removed", "") if reading.kind == "dataset" else ""
     has_rounds = reading.has_rounds and "rounds" in whole.details
     trace = whole.trace or (json.dumps(whole.details, indent=2, ensure_ascii=False) if whole.details else "")
-    return Trajectory(run, transcript(whole.details) if has_rounds else trace, whole.details, has_rounds)
+    return Trajectory(
+        run, transcript(whole.details) if has_rounds else trace, whole.details, has_rounds, left_out
+    )

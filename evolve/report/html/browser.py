@@ -18,6 +18,7 @@ _MOST_RUNS, _MOST_BYTES = 300, 7_000_000
 @dataclass(frozen=True)
 class Entry:
     run: Listed
+    verdict: str
     question: str
     html: Markup
 
@@ -30,7 +31,8 @@ def entries(reading: Reading, wanted: Iterable[int]) -> list[Entry]:
         if (needed := size(html)) <= room:
             room -= needed
             question = whole.last_round["draft"].get("question", "") if whole.last_round else ""
-            found.append(Entry(whole.run, question, html))
+            verdict = "left out" if whole.left_out else ["no draft", *whole.run.outcomes][-1]
+            found.append(Entry(whole.run, verdict, question, html))
     return found
 
 

@@ -55,9 +55,10 @@ def _gaps(summary: DatasetSummary) -> Figure | None:
     figure, axes = canvas(2.8)
     for name, gap, colour in rows:
         margin = gap.high - gap.mean if math.isfinite(gap.error) else None
-        axes.bar(name, gap.mean, 0.5, yerr=margin, color=colour, capsize=3, error_kw={"linewidth": 1})
-    axes.set_ylabel("strong mean − weak mean")
-    axes.grid(axis="y")
+        axes.barh(name, gap.mean, 0.5, xerr=margin, color=colour, capsize=3, error_kw={"linewidth": 1})
+    axes.set_xlabel("strong mean − weak mean")
+    axes.invert_yaxis()
+    axes.grid(axis="x")
     return figure
 
 

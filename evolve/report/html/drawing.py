@@ -43,7 +43,7 @@ def svg(draw: Callable[[], Figure | None], *, simulated: bool) -> Markup | None:
         if not (figure := draw()):
             return None
         if simulated:
-            figure.text(0.995, 0.008, "simulated", ha="right", va="bottom", color=RED, size=8, style="italic")
+            figure.text(0.005, 0.008, "simulated", va="bottom", color=RED, size=8, style="italic")
         text = io.StringIO()
         figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     drawn = plain(text.getvalue())

@@ -33,7 +33,7 @@ _OUTCOME_COLOURS = {
     "gap too small": YELLOW, "failed the check": PINK, "invalid": RED, "crashed": INK, "unresolved": GREY,
 }  # fmt: skip
 _SPARE_COLOURS = ("#8C6D31", "#7B4173", "#637939")
-_MOST_EFFECTS = 16
+_MOST_EFFECTS, _MOST_MERGED = 16, 12
 
 
 def score_against_spend(course: Course, lower_is_better: bool) -> Figure | None:
@@ -80,11 +80,13 @@ def _points(
 
 
 def edit_effects(edits: Sequence[Node]) -> Figure | None:
-    """Merged edits first, then those furthest from zero."""
+    """Those furthest from zero, with most places kept for merged edits."""
     measured = [(edit, edit.gain) for edit in edits if edit.gain]
     if not measured:
         return None
-    measured.sort(key=lambda pair: (pair[0].verdict != "merged", -abs(pair[1].mean)))
+    measured.sort(key=lambda pair: -abs(pair[1].mean))
+    merged = [edit.name for edit, _ in measured if edit.verdict == "merged"][:_MOST_MERGED]
+    measured.sort(key=lambda pair: pair[0].name not in merged)
     shown = sorted(measured[:_MOST_EFFECTS], key=lambda pair: pair[1].mean)
     figure, axes = canvas(max(0.9 + 0.15 * len(shown), 2))
     for label, colour in (("merged", GREEN), ("pending", ORANGE), ("not kept", GREY)):
@@ -104,6 +106,7 @@ def edit_effects(edits: Sequence[Node]) -> Figure | None:
     axes.spines["left"].set_visible(False)
     axes.tick_params(axis="y", length=0)
     axes.set_xlabel("gain on training items" if shown[0][1].split == "train" else "gain on validation items")
+    figure.text(0.005, 0.97, f"{len(shown)} of {len(measured):,} measured edits", va="top", size=8)
     legend_above(figure)
     return figure
 

@@ -30,7 +30,7 @@ def behaviour_lines(difference: Difference, width: int) -> Iterator[Line]:
         opening = f"B {verdict}" if found.alike else "Under unlike settings"
         yield from heading(f"{opening}: gain {with_interval(gain, '+')} over {gain.count:,} pairs.")
         tied = gain.items - len(found.won) - len(found.lost)
-        yield f"Of {gain.items:,} items, B won {len(found.won):,}, lost {len(found.lost):,} and tied {tied:,}."
+        yield f"Items: B won {len(found.won):,}, lost {len(found.lost):,} and tied {tied:,}."
         yield from (*_documents("won ", found.won), *_documents("lost", found.lost))
     for side, edits in zip("AB", found.edits, strict=True):
         if edits:

@@ -7,7 +7,6 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from evolve.report.changes import FileChange, Span
 from evolve.report.terminal import SIMULATED, plain
 
 Piece = tuple[str, str]  # text, and its style
@@ -17,7 +16,6 @@ VERDICT_STYLES = {
     "candidate": "green", "merged": "green", "accepted": "green", "undecided": "yellow", "pending": "yellow",
     "rejected": "red", "crashed": "red",
 }  # fmt: skip
-_SIGN_STYLES = {"+": "green", "-": "red"}
 
 
 def write(out: Console, lines: Iterable[Line]) -> None:
@@ -61,25 +59,3 @@ def columns(header: Sequence[str], rows: Iterable[Sequence[str | Piece]]) -> lis
         ]
         for row in table
     ]
-
-
-def change_lines(changes: Iterable[FileChange], out: Console) -> Iterator[Line]:
-    coloured = bool(out.color_system) and not out.no_color
-    for change in changes:
-        yield from heading(f"{change.path}  +{change.added} -{change.removed}")
-        for number, hunk in enumerate(change.hunks):
-            if number:
-                yield [("  ⋮", "dim")]
-            for row in hunk:
-                if row.sign == "~":
-                    yield [("~ ", "yellow"), *(_words(span, coloured) for span in row.spans)]
-                else:
-                    yield [(f"{row.sign} {row.spans[0].text}", _SIGN_STYLES.get(row.sign, "dim"))]
-
-
-def _words(span: Span, coloured: bool) -> Piece:
-    """Without colour, git's brackets mark what went and what came."""
-    text = span.text.replace("\n", "\n  ")
-    if coloured:
-        return text, {"+": "green underline", "-": "red strike"}.get(span.sign, "")
-    return {"+": f"{{+{text}+}}", "-": f"[-{text}-]"}.get(span.sign, text), ""

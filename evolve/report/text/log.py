@@ -17,6 +17,18 @@ _ROOM_FOR_WORDS = 60  # columns; with fewer to spare, the title and the reason g
 
 
 def log_lines(reading: Reading, state: Standing, known: Mapping[str, Node], out: Console) -> Iterator[Line]:
+    yield from _standing_lines(reading, state)
+    if not known:
+        return
+    rows = list(_tree_lines(list(tree(reading, known)), out))
+    yield from ("", *rows, "")
+    yield "Intervals are 95%. A gain is over the parent, on validation pairs or, if marked, in screening."
+    yield OPTIMISTIC
+    if out.is_terminal and len(rows) > out.height:  # the top has scrolled away
+        yield from ("", *_standing_lines(reading, state))
+
+
+def _standing_lines(reading: Reading, state: Standing) -> Iterator[Line]:
     yield from remarks(reading.simulated, reading.lower_is_better)
     yield [(state.headline, "bold")]
     if state.test_seen_before:
@@ -24,12 +36,6 @@ def log_lines(reading: Reading, state: Standing, known: Mapping[str, Node], out:
     progress = "Finished" if state.finished else "Running or stopped early"
     cost = f", {dollars(state.usd)}" if state.usd else ""
     yield f"{progress}: {state.evaluations:,} evaluations, {len(reading.edits):,} edits{cost}."
-    if known:
-        yield ""
-        yield from _tree_lines(list(tree(reading, known)), out)
-        yield ""
-        yield "Intervals are 95%. A gain is over the parent, on validation pairs or, if marked, in screening."
-        yield OPTIMISTIC
 
 
 def _tree_lines(rows: list[tuple[str, Node]], out: Console) -> Iterator[Line]:
@@ -44,7 +50,7 @@ def _tree_lines(rows: list[tuple[str, Node]], out: Console) -> Iterator[Line]:
         if room >= _ROOM_FOR_WORDS:
             yield [*cells, *_words(node, room)]
         else:
-            stems = "".join("│" if mark in "│├└●" else " " for mark in below).rstrip().ljust(5)
+            stems = "".join("│" if mark in "│├└●" else " " for mark in below.split("─")[0]).rstrip().ljust(5)
             yield cells
             yield [(stems + " ", ""), *_words(node, out.width - len(stems) - 1)]
 

@@ -11,10 +11,10 @@ from evolve.report.measures import OPTIMISTIC, Measure
 from evolve.report.numbers import gain_in_words, shares, with_interval
 from evolve.report.revision import Account
 from evolve.report.terminal import dollars
+from evolve.report.text.changes import change_lines
 from evolve.report.text.lines import (
     VERDICT_STYLES,
     Line,
-    change_lines,
     columns,
     heading,
     indented,
@@ -95,6 +95,8 @@ def trajectory_lines(whole: Trajectory) -> Iterator[Line]:
             "bold",
         )
     ]
+    if whole.left_out:
+        yield f"Left out of the data set: {whole.left_out}."
     if run.edits:
         yield f"It carried {', '.join(f'edit/{edit}' for edit in run.edits)}."
     yield ""
