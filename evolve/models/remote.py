@@ -1,6 +1,7 @@
 """Models behind an HTTP API, through litellm."""
 
 import asyncio
+import gc
 import os
 import re
 import time
@@ -25,7 +26,11 @@ warnings.filterwarnings("ignore", "Items? .* `ReadOnly` qualifier")  # pydantic,
 import litellm  # noqa: E402
 
 litellm.suppress_debug_info = True
+gc.freeze()  # or every full collection walks the objects of that import again
 
+_RATES = ("input_cost_per_token", "output_cost_per_token")
+_CACHE_RATES = ("cache_read_input_token_cost", "cache_creation_input_token_cost")
+_INTRODUCED: set[str] = set()  # models whose entries in litellm's price list are ours, and are no prices
 _NO_CREDIT = re.compile(r"insufficient.(quota|credit)|credit balance|exceeded your current quota", re.I)
 _UNREACHED = re.compile(r"cannot connect|connection refused|connection error", re.I)
 
@@ -48,6 +53,7 @@ class RemoteModels:
             if not re.fullmatch(r"[A-Z][A-Z0-9_]*", model.api_key_env):
                 raise EvolveError(f"models.{role}.api_key_env takes the name of a variable, not the key")
             raise EvolveError(f"{model.model} ({role}) needs an API key: export {model.api_key_env}=...")
+        _introduce(model)
         return _list_price(model.model)
 
     async def complete(self, request: Request) -> Reply:
@@ -66,15 +72,28 @@ class RemoteModels:
         await litellm.close_litellm_async_clients()  # type: ignore[attr-defined,no-untyped-call]
 
 
+def _introduce(model: ModelSettings) -> None:
+    """litellm prices every reply, though we never ask, and searches at length for a model that it lacks."""
+    if model.provider in ("openai", "hosted_vllm") and model.api_base and not _list_price(model.model):
+        try:
+            litellm.get_model_info(model.model)
+        except Exception:
+            rates = dict.fromkeys(_RATES + _CACHE_RATES, 1e-6)
+            litellm.register_model(
+                {model.model: {"litellm_provider": model.provider, "mode": "chat", **rates}}
+            )
+            _INTRODUCED.add(model.model)
+
+
 def _list_price(name: str) -> Price | None:
+    if _INTRODUCED & {name, name.partition("/")[2]}:
+        return None
     known = litellm.model_cost.get(name) or litellm.model_cost.get(name.partition("/")[2], {})
     if name not in litellm.model_cost and known.get("litellm_provider") != name.partition("/")[0]:
         return None
-    fields = ("input_cost_per_token", "output_cost_per_token")
-    cache = ("cache_read_input_token_cost", "cache_creation_input_token_cost")
-    if any(known.get(field) is None for field in fields):
+    if any(known.get(field) is None for field in _RATES):
         return None
-    return Price.model_validate([known.get(field) and 1e6 * known[field] for field in (*fields, *cache)])
+    return Price.model_validate([known.get(field) and 1e6 * known[field] for field in _RATES + _CACHE_RATES])
 
 
 def _arguments(request: Request) -> dict[str, Any]:
