@@ -226,6 +226,15 @@ def test_diff_says_what_was_not_measured_alike(evolve, cs, pooled, own, tmp_path
     assert "share no item" in evolve("diff", own, "copy").err
 
 
+def test_diff_says_which_figures_flatter_and_pairs_no_run_with_itself(evolve, own, tmp_path):
+    assert "optimistic" not in evolve("diff", f"{own}@baseline", own).err
+    assert "optimistic" in evolve("diff", f"{own}@baseline", own, "--split", "validation").err
+    copy = shutil.copytree(own, tmp_path / "copy")
+    change(copy, ("UPDATE facts SET value = ? WHERE key = 'tests'", ('{"1": 6, "3": 6}',)))
+    assert "has been seen before" in evolve("diff", "copy@baseline", "copy").err
+    assert as_json(evolve, "diff", own, f"{own}@main")["behaviour"]["gain"] is None
+
+
 def test_a_folder_has_runs_only_while_it_is_a_copy(evolve, cs, tmp_path):
     evolve("show", f"{cs}@baseline", "--to", "mine")
     assert as_json(evolve, "diff", "mine", cs)["behaviour"]["gain"]

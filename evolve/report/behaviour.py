@@ -7,7 +7,7 @@ from typing import Any
 
 from evolve.nested import flatten
 from evolve.report.lineage import Node, edit_nodes
-from evolve.report.measures import OPTIMISTIC, SPLITS, Measure, measure
+from evolve.report.measures import OPTIMISTIC, SEEN_BEFORE, SPLITS, Measure, measure
 from evolve.report.reading import Reading, Run
 from evolve.report.revision import Revision
 from evolve.report.trajectories import trajectory
@@ -67,7 +67,12 @@ def behaviour(a: Revision | None, b: Revision | None, split: str | None = None) 
             found.caveats.append(
                 f"{label} has no {split or 'recorded'} runs of its own: evolve eval scores it."
             )
-    if a and b and all(found.measures):
+    if (
+        a
+        and b
+        and all(found.measures)
+        and not (runs[0] == runs[1] and _same_population(a.reading, b.reading))
+    ):
         found.caveats += _unlike(a.reading, b.reading)
         shared = (_pairs(a.reading, b.reading, *(own.get(name, []) for own in runs)) for name in splits)
         if pairs := next(filter(None, shared), None):
@@ -75,11 +80,18 @@ def behaviour(a: Revision | None, b: Revision | None, split: str | None = None) 
             _compare(found, a.reading, b.reading, pairs)
         else:
             found.caveats.append("Not measured alike: they share no item, so their scores do not compare.")
-    if any(each and each.split == "validation" for each in found.measures):
-        found.caveats.append(OPTIMISTIC)
-    if any(each and each.split == "train" for each in found.measures):
-        found.caveats.append("Edits were written from training items, so training figures are optimistic.")
+    for side, measured in zip(sides, found.measures, strict=True):
+        if side and measured and (bias := _bias(side.reading, measured.split)) and bias not in found.caveats:
+            found.caveats.append(bias)
     return found
+
+
+def _bias(reading: Reading, split: str) -> str | None:
+    if split == "test":
+        return SEEN_BEFORE if len(reading.journal.fact("tests", {})) > 1 else None
+    return (
+        OPTIMISTIC if split == "validation" else "Edits were written from training items, which flatter them."
+    )
 
 
 def _compare(found: Behaviour, a: Reading, b: Reading, pairs: Sequence[Pair]) -> None:

@@ -10,6 +10,7 @@ from evolve.search.statistics import Estimate, estimate
 
 SPLITS = ("test", "validation", "train")  # the most trustworthy first
 OPTIMISTIC = "Candidates were chosen on validation, so their validation figures are optimistic."
+SEEN_BEFORE = "The run was extended, so this test split has been seen before."
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from evolve.errors import EvolveError
 from evolve.prompts import shorten
 from evolve.report.closing import counted
-from evolve.report.measures import OPTIMISTIC
+from evolve.report.measures import OPTIMISTIC, SEEN_BEFORE
 from evolve.report.numbers import gain_in_words, shares, with_interval
 from evolve.report.terminal import SIMULATED, dollars, plain
 
@@ -38,7 +38,7 @@ _JINJA.filters |= {
 }
 _JINJA.filters["thousands"] = "{:,}".format
 _JINJA.filters["yaml"] = partial(yaml.safe_dump, sort_keys=False, allow_unicode=True)
-_JINJA.globals |= {"OPTIMISTIC": OPTIMISTIC, "SIMULATED": SIMULATED}
+_JINJA.globals |= {"OPTIMISTIC": OPTIMISTIC, "SEEN_BEFORE": SEEN_BEFORE, "SIMULATED": SIMULATED}
 
 
 def fragment(template: str, **values: object) -> Markup:

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from evolve.report.lineage import Node, tree
-from evolve.report.measures import OPTIMISTIC
+from evolve.report.measures import OPTIMISTIC, SEEN_BEFORE
 from evolve.report.numbers import with_interval
 from evolve.report.reading import Reading
 from evolve.report.standing import Standing
@@ -32,7 +32,7 @@ def _standing_lines(reading: Reading, state: Standing) -> Iterator[Line]:
     yield from remarks(reading.simulated, reading.lower_is_better)
     yield [(state.headline, "bold")]
     if state.test_seen_before:
-        yield "The run was extended, so this test split has been seen before."
+        yield SEEN_BEFORE
     progress = "Finished" if state.finished else "Running or stopped early"
     cost = f", {dollars(state.usd)}" if state.usd else ""
     yield f"{progress}: {state.evaluations:,} evaluations, {len(reading.edits):,} edits{cost}."
