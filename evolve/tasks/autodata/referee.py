@@ -15,7 +15,7 @@ from evolve.tasks.autodata.copies import Copies
 from evolve.tasks.autodata.domain import Domain
 from evolve.tasks.autodata.draft import Draft
 from evolve.tasks.autodata.inspections import Inspection, PassageInspection, Ruling
-from evolve.tasks.autodata.scoring import PROMPTS, Scored, majority, score, solver_prompt
+from evolve.tasks.autodata.scoring import PROMPTS, Scored, majority, schema_of, score, solver_prompt
 from evolve.tasks.autodata.thresholds import Tries, met, missed
 
 T = TypeVar("T")
@@ -124,7 +124,7 @@ class Referee:
         else:
             shown = draft.model_dump_json(indent=1, exclude_defaults=True)
             prompt = PROMPTS.render("verifier", brief=self.brief, draft=shown, scoring=self.domain.scoring)
-        schema = shape.model_json_schema()
+        schema = schema_of(shape)
         reading = self.as_reading(self.document.text)
         question = Question("verifier", f"{key}/verify", prompt, reading, schema, self.evaluation)
         inspection = dict(await self.gateway.ask(question, reader_of(shape)))
@@ -140,7 +140,7 @@ class Referee:
         prompt = PROMPTS.render(
             "loop-judge", draft=draft, solvers={"weak": result.weak, "strong": result.strong}
         )
-        question = Question("judge", f"{key}/loop", prompt, "", Ruling.model_json_schema(), self.evaluation)
+        question = Question("judge", f"{key}/loop", prompt, "", schema_of(Ruling), self.evaluation)
         ruling = await self.gateway.ask(question, reader_of(Ruling))
         if ruling.verdict != ACCEPTED:
             result.verdict, result.reason, result.shortfall = ruling.verdict, ruling.reason, 1.0

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from statistics import mode
 from typing import Any, Protocol, TypeVar
 
@@ -49,6 +50,11 @@ class _Comparison(BaseModel):
     equivalent: StrictBool
 
 
+@cache
+def schema_of(shape: type[BaseModel]) -> dict[str, Any]:
+    return shape.model_json_schema()
+
+
 def rubric_score(rubric: Sequence[Criterion], marks: Sequence[bool]) -> float:
     earned = sum(each.weight for each, met in zip(rubric, marks, strict=True) if met)
     return max(earned / sum(each.weight for each in rubric if each.weight > 0), 0.0)
@@ -82,7 +88,7 @@ async def score(scoring: str, draft: Draft, response: str, ask_judge: AskJudge) 
     if scoring == "math" and await same_formula(draft.reference_answer, answer):
         return Scored(response, 1.0)
     prompt = PROMPTS.render("judge-answer", draft=draft, answer=shorten(answer, 4000))
-    comparison = await ask_judge("", prompt, _Comparison.model_json_schema(), reader_of(_Comparison))
+    comparison = await ask_judge("", prompt, schema_of(_Comparison), reader_of(_Comparison))
     return Scored(response, float(comparison.equivalent))
 
 
@@ -95,5 +101,5 @@ async def _by_rubric(draft: Draft, response: str, ask_judge: AskJudge) -> Scored
 
     reading = PROMPTS.render("judge-rubric", draft=draft)
     prompt = PROMPTS.render("judge-response", response=shorten(response, _MOST_RESPONSE))
-    marks = await ask_judge(reading, prompt, _Marks.model_json_schema(), read)
+    marks = await ask_judge(reading, prompt, schema_of(_Marks), read)
     return Scored(response, rubric_score(draft.rubric, marks), marks)
