@@ -1,9 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo quickstart test test-slow lint
+.PHONY: demo quickstart test test-slow test-wheel lint
 
-demo: .venv/with-test
+demo: .venv/with-science
 	$(BIN)/evolve run name=demo documents=examples/sample_corpus models=simulated
 
 quickstart: .venv/with-local
@@ -15,7 +15,11 @@ test: .venv/with-test
 test-slow: .venv/with-test .venv/with-slow
 	$(BIN)/pytest -q -m slow
 
-lint: .venv/with-test .venv/with-lint
+test-wheel:
+	.ci/wheel
+
+# mypy reads the types of the optional libraries too.
+lint: .venv/with-test .venv/with-slow .venv/with-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy --strict

@@ -1,6 +1,7 @@
 """`evolve run` on the simulated models, as a user meets it."""
 
 import json
+import shlex
 import shutil
 import subprocess
 
@@ -177,3 +178,13 @@ def test_deleted_refs_come_back_and_packed_objects_are_read(evolve):
     evolve("run", *SMALL)
     assert git(CS, "show-ref") == refs
     subprocess.run(["git", "-C", f"{CS}/agent", "fsck", "--strict"], check=True, capture_output=True)
+
+
+def test_init_writes_an_agent_and_a_configuration_that_run(evolve, tmp_path):
+    command = evolve("init", "my project", "domain=verifiable").out.splitlines()[-1]
+    with (tmp_path / "my project/agent/prompts/challenger.md").open("a") as prompt:
+        prompt.write("My own rule.\n")
+    evolve(*shlex.split(command)[1:-2], *SIMULATED, "search=paper", "budget.iterations=1", status=None)
+    assert "My own rule." in prompts("populations/mine", "challenger")[0]
+    assert "Final answer" in prompts("populations/mine", "weak")[0]
+    assert "exists already" in evolve("init", "my project", status=1).err

@@ -11,6 +11,8 @@ from evolve.search.parts import Gate, Lab, Screening
 from evolve.search.workshop import Workshop
 from evolve.tasking import Jobs, gather_all
 
+Runs = list[Future[Evaluation]]
+
 
 @dataclass
 class Search:
@@ -51,9 +53,7 @@ class Search:
         plan = Iteration(id=lab.iterations, parent=parent.id, had_choice=had_choice, minibatch=minibatch)
         return lab.journal.save(plan)
 
-    async def iterate(
-        self, iteration: Iteration, parent: Mutant, minibatch: list[Future[Evaluation]]
-    ) -> None:
+    async def iterate(self, iteration: Iteration, parent: Mutant, minibatch: Runs) -> None:
         runs = await gather_all(minibatch)
         self.workshop.refuse_broken_baseline(runs)
         wanted = await self.screening.learn(iteration, runs)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Vector = NDArray[np.float64]
 _GRID = np.linspace(-6, 6, 120)  # in standard deviations
+_LAPLACE = 0.6  # the prior's scale, in the Gaussian prior's standard deviations
 
 
 class Belief(NamedTuple):
@@ -31,7 +32,7 @@ class Effects:
         gaussian = np.sqrt(covariance.diagonal())
         values = means[:, None] + gaussian[:, None] * _GRID
         from_prior = (values - means[-1]) / gaussian[-1]
-        log_weights = (from_prior**2 - _GRID**2) / 2 - np.abs(from_prior) / K["lap"]
+        log_weights = (from_prior**2 - _GRID**2) / 2 - np.abs(from_prior) / _LAPLACE
         weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
         weights /= weights.sum(axis=1, keepdims=True)
         mean = (weights * values).sum(axis=1)
@@ -48,24 +49,3 @@ class Effects:
         """The mean and standard deviation of these edits' summed effect."""
         at = [self._columns.get(edit, -1) for edit in edits]
         return sum(self._beliefs[each].mean for each in at), math.sqrt(self._covariance[np.ix_(at, at)].sum())
-
-
-import json
-import os
-
-K = dict(
-    lap=0.6,
-    drop=0.72,
-    decided=0.7,
-    combine=0.12,
-    lo=0.4,
-    hi=0.8,
-    stop=0.2,
-    cheap=0.08,
-    power=0.9,
-    plan=1.5,
-    k=0.7,
-    shr=1,
-    edit=0.13,
-    pw=4,
-) | json.loads(os.environ.get("K", "{}"))

@@ -26,9 +26,8 @@ class SequentialGate:
             lab.journal.save(mutant)
         duel = lab.duel(mutant, start=self._first_item(mutant))
         # With too little left for anything else to fill the slots, queue the whole gate at once.
-        last = (
-            lab.allowance.left - 2 * mutant.planned_pairs < lab.settings.minibatch or not lab.iterations_left
-        )
+        spare = lab.allowance.left - 2 * mutant.planned_pairs
+        last = spare < 2 * lab.settings.minibatch or not lab.iterations_left
         if last:
             duel.launch(mutant.planned_pairs)
         answer = await self._play(duel, mutant)

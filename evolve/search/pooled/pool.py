@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 from evolve.journal import Edit, EditStatus, Evaluation, Mutant
 from evolve.search.parts import Lab
-from evolve.search.pooled.effects import K
 from evolve.search.pooled.evidence import Evidence
 
-_WORTH_A_PLACE = K["drop"]  # an edit stays while its expected upside is this share of an untried one's
-_DECIDED = K["decided"]  # a chance of helping above which an edit no longer takes up a place
-_WINNER = K["combine"]
-_RAREST, _COMMONEST = K["lo"], K["hi"]  # an edit that is always on, or never, teaches nothing
+_WORTH_A_PLACE = 0.68  # an edit stays while its expected upside is this share of an untried one's
+_DECIDED = 0.7  # a chance of helping above which an edit no longer takes up a place
+_WINNER = 0.12  # and the standard deviations above zero at which it goes into the mutant
+_SETTLED = 0.1  # what certainty about an edit would be worth, as a share of an untried one's upside
+_RAREST, _COMMONEST = 0.4, 0.8  # an edit that is always on, or never, teaches nothing
 _REFIT_SHARE = 0.02  # the model is refitted when this share of its evidence is new
 
 
@@ -26,12 +26,10 @@ class Pool:
         self.effects = self._evidence.fit()
 
     def observe(self, parent: Mutant, runs: Sequence[Evaluation]) -> None:
-        known = self._lab.population.edits
+        known, scale = self._lab.population.edits, self._lab.evaluator.scale
         for run in runs:
             if run.status != "unresolved" and all(known[edit].status != "crashed" for edit in run.edits):
-                self._evidence.add_run(
-                    parent.id, run.edits, run.item, self._lab.evaluator.scale.at_worst(run)
-                )
+                self._evidence.add_run(parent.id, run.edits, run.item, scale.at_worst(run))
                 self._runs.update(run.edits)
                 self._unfitted += 1
 
@@ -65,6 +63,14 @@ class Pool:
     def undecided(self) -> int:
         return sum(self.effects[edit].chance < _DECIDED for edit in self.edits)
 
+    @property
+    def has_doubts(self) -> bool:
+        """Whether more runs could still change a choice that matters."""
+        beliefs = [self.effects[edit] for edit in self.edits]
+        return any(
+            each.upside - max(each.mean, 0) > _SETTLED * self.effects.untried.upside for each in beliefs
+        )
+
     def subset(self, parent: Mutant, item: str, rng: random.Random) -> list[int]:
         """Thompson sampling, kept from the extremes. No edit runs on an item that its author read."""
         drawn = [
@@ -83,6 +89,5 @@ class Pool:
             for edit in self.edits
             if self._runs[edit] and self.effects[edit].mean > _WINNER * self.effects[edit].deviation
         ]
-        return self._lab.variants.compatible(
-            parent.id, sorted(likely, key=self.effects.__getitem__, reverse=True)
-        )
+        likely.sort(key=lambda edit: -self.effects[edit].mean)
+        return self._lab.variants.compatible(parent.id, likely)

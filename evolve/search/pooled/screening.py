@@ -8,14 +8,15 @@ from evolve.journal import Edit, Evaluation, Iteration, Mutant
 from evolve.search.parts import Lab, Minibatch
 from evolve.search.pooled.crashes import CrashHunter
 from evolve.search.pooled.gate import FIRST_SITTING
-from evolve.search.pooled.pool import K, Pool
+from evolve.search.pooled.pool import Pool
 from evolve.search.pooled.sequential import pairs_needed
 from evolve.search.settings import LEAST_PAIRS
 
-_CHEAP_GATE = K["cheap"]  # of the budget left: a gate that costs no more is held at once
-_TOO_LATE = K["stop"]  # of the budget: with less screening to come, a new edit could not prove itself
+_CHEAP_GATE = 0.06  # of the budget left: a gate that costs no more is held at once
+_TOO_LATE = 0.2  # of the budget: with less screening to come, a new edit could not prove itself
+_CAUTION = 0.7  # standard deviations below the predicted gain, for which a gate is planned
 _SPARE = 0.03  # of the budget: runs that may go ahead of an empty pool, or be left out of the last mutant
-_POWER = K["power"]
+_POWER, _MARGIN = 0.9, 1.5  # a gate is planned with room to spare, since it stops early when it can
 
 
 class PooledScreening:
@@ -30,7 +31,7 @@ class PooledScreening:
         lab, pool = self._lab, self._pool
         if self._screening_left < self._size:
             return False
-        if pool.undecided >= lab.settings.pool / 2 or (pool.undecided and not lab.allowance.proposing):
+        if pool.has_doubts and (pool.undecided >= lab.settings.pool / 2 or not lab.allowance.proposing):
             return True
         # Runs that carry few edits teach little, so only a few go ahead while new edits are written.
         ahead = _SPARE * self._horizon if math.isfinite(self._horizon) else 0
@@ -65,7 +66,7 @@ class PooledScreening:
         # Improving a weaker parent is worth a gate only if the mutant should overtake the best.
         winners = self._pool.winners(parent)
         cost = self._cost(winners, handicap=(lab.population.best.score or 0) - (parent.score or 0))
-        return self._combine(parent, winners, K["plan"] * cost) if cost <= cheap else None
+        return self._combine(parent, winners, _MARGIN * cost) if cost <= cheap else None
 
     def last_mutant(self) -> Mutant | None:
         lab, best = self._lab, self._lab.population.best
@@ -106,7 +107,7 @@ class PooledScreening:
     @property
     def _screening_left(self) -> float:
         lab = self._lab
-        most = min(lab.settings.gate_share * self._horizon, K["plan"] * self._gate_cost)
+        most = min(lab.settings.gate_share * self._horizon, _MARGIN * self._gate_cost)
         return lab.allowance.left - max(most if math.isfinite(most) else 0, 2 * LEAST_PAIRS)
 
     @property
@@ -120,8 +121,7 @@ class PooledScreening:
         """Evaluations that a gate needs to confirm these edits."""
         effects = self._pool.effects
         predicted, doubt = effects.total(edits)
-        # Winners were picked for looking good, and their effects overlap, so plan for less than the sum.
-        gain = K["shr"] * (predicted - K["k"] * doubt) - max(handicap, 0)
+        gain = predicted - _CAUTION * doubt - max(handicap, 0)
         return 2 * pairs_needed(gain, math.sqrt(2) * effects.noise, self._alpha, _POWER)
 
     def _reprice(self) -> None:
