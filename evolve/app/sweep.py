@@ -14,14 +14,14 @@ from hydra.core.utils import JobReturn, JobStatus
 
 from evolve.app.compose import quoted
 from evolve.app.sweep_hydra import jobs_at_once, open_sweeper
-from evolve.app.sweep_job import Worker
+from evolve.app.sweep_job import STOP, Worker
 from evolve.app.sweep_plan import Checker, Planned, enrol
 from evolve.app.sweep_shares import caps_of, divide_dollars, endpoint_limits, is_due, total_budget
 from evolve.app.sweep_space import Space
 from evolve.errors import EvolveError, Interrupted
 from evolve.models.secrets import redact
 from evolve.report.sweep_jobs import Manifest, is_sweep, read_job
-from evolve.report.sweep_text import tell
+from evolve.report.terminal import tell
 
 
 def run_sweep(overrides: Sequence[str], config_dirs: Sequence[Path]) -> tuple[Path, dict[str, str]]:
@@ -82,15 +82,17 @@ class Foreman:
 
     def _launch(self, jobs: Sequence[Planned]) -> None:
         width = min(self._at_once, len(jobs))
-        self._worker.launch = self._manifest.launch = uuid.uuid4().hex
-        self._worker.alone = width == 1
-        self._manifest.write(self._sweep)
+        self._worker.launch, self._worker.alone = uuid.uuid4().hex, width == 1
+        self._worker.orders.write_text(self._worker.launch)
         try:
             returns = self._launcher.launch([_overrides(job, width) for job in jobs], initial_job_idx=0)
             troubles = [each.return_value for each in returns]
+        except KeyboardInterrupt:
+            self._worker.orders.write_text(STOP)
+            raise
         except Exception as error:  # a process died, and a launcher gives up on the whole batch
             if len(jobs) > 1:
-                self._launch_singly(jobs)
+                self._recover(jobs)
                 return
             troubles = [redact(f"its process failed: {' '.join(str(error).split())[:300]}")]
         for job, trouble in zip(jobs, troubles, strict=True):
@@ -98,15 +100,18 @@ class Foreman:
                 self.failures[job.entry.name] = trouble
                 tell(f"{job.entry.name} failed: {trouble}")
 
-    def _launch_singly(self, jobs: Sequence[Planned]) -> None:
-        tell("A job's process died. Once the others stop, the unfinished jobs go on one at a time.")
-        self._manifest.launch = ""
-        self._manifest.write(self._sweep)
+    def _recover(self, jobs: Sequence[Planned]) -> None:
+        """Any job that had begun may be the cause, so each of those goes on alone."""
+        tell("A job's process died. Once the others have stopped, the unfinished jobs go on.")
+        self._worker.orders.write_text("")
         for job in jobs:
             _is_running(self._sweep / job.entry.name, wait=True)
-        for job in jobs:
-            if is_due(job, self._sweep):
-                self._launch([job])
+        due = [job for job in jobs if is_due(job, self._sweep)]
+        suspects = [job for job in due if (self._sweep / job.entry.name).exists()] or due
+        for job in suspects:
+            self._launch([job])
+        if rest := [job for job in due if job not in suspects]:
+            self._launch(rest)
 
 
 def _overrides(job: Planned, width: int) -> list[str]:
@@ -138,7 +143,7 @@ def _sole_use(sweep: Path) -> Iterator[None]:
     ours = ("hydra", "lock")
     if sweep.exists() and not is_sweep(sweep) and any(path.name not in ours for path in sweep.iterdir()):
         raise EvolveError(f"{sweep} holds other files and is no sweep: choose another name")
-    sweep.mkdir(parents=True, exist_ok=True)
+    (sweep / "hydra").mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(sweep / "lock").acquire(blocking=False)
     except Timeout:
@@ -158,7 +163,7 @@ def _exported(name: str, value: str) -> Iterator[None]:
 
 @contextmanager
 def _stop_on_signals() -> Iterator[None]:
-    """Launchers stop their processes on KeyboardInterrupt, and would leave them spending after SIGTERM."""
+    """SIGTERM would end this process at once, and leave the jobs spending."""
 
     def stop(number: int, frame: object) -> None:
         raise KeyboardInterrupt(number)

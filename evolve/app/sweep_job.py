@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import signal
 import traceback
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from evolve.app.compose import load, validate
+from evolve.app.config import Config
 from evolve.app.run import problem_of
 from evolve.app.search import run_search
 from evolve.errors import EvolveError, Interrupted
@@ -17,10 +19,11 @@ from evolve.models.secrets import redact
 from evolve.population.folder import Folder
 from evolve.report.progress import TerminalWatcher, Watcher
 from evolve.report.summary import summarise
-from evolve.report.sweep_jobs import Manifest
-from evolve.report.sweep_text import tell
+from evolve.report.terminal import tell
 
 RECHECK_SHARE = 0.1  # of a job's budget, for the figure that ranks it
+STOP = "stop"
+_LOOK_EVERY = 4.0  # seconds
 
 
 @dataclass
@@ -45,14 +48,32 @@ class Worker:
             tell(redact(traceback.format_exc()))
             return redact(f"{type(error).__name__}: {error}")
 
+    @property
+    def orders(self) -> Path:
+        """Names the launch whose jobs may start, or says STOP. It reaches a cluster, as a signal cannot."""
+        return self.sweep / "hydra" / "launch"
+
     def _run(self, overrides: list[str]) -> str | None:
         if self.variable not in os.environ:
             raise EvolveError("the launcher did not pass the environment on to its job: let it export all")
-        if Manifest.read(self.sweep).launch != self.launch:
-            raise EvolveError("a later launch has taken this sweep over")
+        if self.orders.read_text() != self.launch:
+            raise EvolveError("the command that queued this job has stopped, or given way to a later one")
         fixed = json.loads(os.environ[self.variable])
         config = validate(load([*fixed, *overrides], self.config_dirs), self.config_dirs)
         tell(f"Running {config.name}")
-        watcher = TerminalWatcher() if self.alone else Watcher()
-        asyncio.run(run_search(config, problem_of(config), watcher, RECHECK_SHARE))
+        asyncio.run(self._search(config))
         return summarise(Folder(config.folder)).trouble
+
+    async def _search(self, config: Config) -> None:
+        problem, watcher = problem_of(config), TerminalWatcher() if self.alone else Watcher()
+        listener = asyncio.create_task(self._stop_when_told())
+        try:
+            await run_search(config, problem, watcher, RECHECK_SHARE)
+        finally:
+            listener.cancel()
+
+    async def _stop_when_told(self) -> None:
+        while True:
+            await asyncio.sleep(_LOOK_EVERY)
+            if self.orders.read_text() == STOP:
+                signal.raise_signal(signal.SIGTERM)

@@ -19,7 +19,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> None:
     from evolve.report.machine import print_json
     from evolve.report.sweep import compare, find_sweep
-    from evolve.report.sweep_text import comparison_words, show, write_csv
+    from evolve.report.sweep_text import comparison_words, write_csv
+    from evolve.report.terminal import show
 
     if arguments.plot and arguments.plot.suffix.lower() not in _PLOTS:
         raise EvolveError(f"--plot needs a file name that ends in {' or '.join(_PLOTS)}")

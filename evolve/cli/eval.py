@@ -21,7 +21,7 @@ def execute(arguments: Namespace) -> None:
     from evolve.app.evaluate import evaluate
     from evolve.report.machine import print_json
     from evolve.report.scores import score_words
-    from evolve.report.sweep_text import show, tell
+    from evolve.report.terminal import show, tell
 
     overrides = [each for each in arguments.overrides if _SETTING.match(each)]
     if not (agents := [each for each in arguments.overrides if each not in overrides]):

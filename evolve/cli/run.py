@@ -27,7 +27,7 @@ def _search(arguments: Namespace) -> None:
     from evolve.app.run import run
     from evolve.report.closing import closing_words
     from evolve.report.progress import TerminalWatcher
-    from evolve.report.sweep_text import show
+    from evolve.report.terminal import show
 
     summary = run(compose(arguments.overrides, arguments.config_dir), TerminalWatcher())
     show(closing_words(summary))
@@ -38,7 +38,8 @@ def _search(arguments: Namespace) -> None:
 def _sweep(arguments: Namespace) -> None:
     from evolve.app.sweep import run_sweep
     from evolve.report.sweep import compare
-    from evolve.report.sweep_text import comparison_words, show
+    from evolve.report.sweep_text import comparison_words
+    from evolve.report.terminal import show
 
     sweep, failures = run_sweep(arguments.overrides, arguments.config_dir)
     show([*comparison_words(compare(sweep)), f"\nNext: evolve report {shlex.quote(str(sweep))}"])

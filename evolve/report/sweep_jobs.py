@@ -38,7 +38,6 @@ class Manifest(BaseModel):
     axes: list[str] = []  # every key that any command has swept
     typed: list[str] = []  # and every key that one has set
     jobs: list[Entry] = []
-    launch: str = ""  # a job that an earlier launch left in a cluster's queue must not start
 
     @classmethod
     def read(cls, sweep: Path) -> "Manifest":

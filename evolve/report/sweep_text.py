@@ -2,8 +2,7 @@
 
 import csv
 import math
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +10,7 @@ from rich.console import RenderableType
 
 from evolve.report.closing import table
 from evolve.report.sweep import Comparison, Spread, cells, shown
-from evolve.report.terminal import SIMULATED, console, dollars, plain
-
-
-def show(pieces: Iterable[RenderableType]) -> None:
-    out = console()
-    for piece in pieces:
-        out.print(piece, soft_wrap=isinstance(piece, str))
-
-
-def tell(line: str) -> None:
-    print(plain(line), file=sys.stderr, flush=True)
+from evolve.report.terminal import SIMULATED, dollars, plain
 
 
 def comparison_words(comparison: Comparison) -> Iterator[RenderableType]:
