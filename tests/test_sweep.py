@@ -80,6 +80,11 @@ def test_dollars_follow_a_swept_budget_and_a_failure_stops_no_other_job(evolve):
     jobs = json.loads(evolve("compare", "s", "--json").out)["jobs"]
     assert [job["finished"] for job in jobs] == [False, True]
 
+    # More dollars are of no use to a job that has used its evaluations, and must not cost it its figure.
+    evolve("run", "-m", *SMALL, *SIMULATED, "budget.evaluations=14", "budget.usd=160")
+    again = json.loads(evolve("compare", "s", "--json").out)["jobs"][1]
+    assert again["scores"].items() >= jobs[1]["scores"].items() != set()
+
 
 @pytest.mark.parametrize(
     ("override", "complaint"),

@@ -93,8 +93,9 @@ def _listed(override: str) -> str:
     key, _, value = override.partition("=")
     if "," not in value or not _LISTED_TEXT.fullmatch(key) or not is_text(key, value):
         return override
-    path = Path(value.rpartition("@")[0] if key == "agent" and value.count("@") == 1 else value).expanduser()
-    found = path.exists() or (Path("populations") / path).exists()
-    if found or next(glob.iglob(str(path), recursive=True), None):  # noqa: PTH207
+    path = value.rpartition("@")[0] if key == "agent" and value.count("@") == 1 else value
+    path = re.sub("^~(?=/)", lambda _: str(Path.home()), path)
+    patterns = path, glob.escape(path), f"populations/{glob.escape(path)}"
+    if any(next(glob.iglob(pattern, recursive=True), None) for pattern in patterns):  # noqa: PTH207
         return override
     return f"{key}={','.join(map(quoted, value.split(',')))}"

@@ -46,6 +46,11 @@ def _planned_runs(lab: Lab, share: float) -> int:
     key = f"{lab.population.best.id} {allowance.budget.caps}"
     if key not in plans:
         wanted = max(allowance.used * share / (1 - share - test_share), min(len(lab.validation), _ONE_PASS))
-        plans[key] = math.floor(min(wanted, max(allowance.left, 0) * share / (share + test_share)))
+        made = lab.journal.value(  # under an earlier budget; they cost nothing now
+            "SELECT count(*) FROM evaluations WHERE key GLOB ? AND status != 'started'",
+            f"recheck/{lab.population.best.id}/*",
+        )
+        affordable = max(allowance.left, 0) * share / (share + test_share)
+        plans[key] = made + math.floor(min(max(wanted - made, 0), affordable))
         lab.journal.note("rechecks", plans)
     return plans[key]
