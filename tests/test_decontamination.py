@@ -52,6 +52,12 @@ def test_a_benchmark_is_read_however_it_was_saved(tmp_path, name):
     assert_finds_both(tmp_path / name)
 
 
+def test_a_language_without_spaces(tmp_path):
+    question = "小明有五个苹果吃了两个以后还剩下几个苹果"
+    (tmp_path / "test.csv").write_text(f"1,{question}", encoding="utf-8")
+    assert Benchmarks([str(tmp_path)]).overlap(Draft(question=f"请问{question}呢"))
+
+
 def test_parquet_in_a_folder(tmp_path):
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist(RECORDS), tmp_path / "test.parquet")
     assert_finds_both(tmp_path)
@@ -63,6 +69,7 @@ def test_parquet_in_a_folder(tmp_path):
         ("cut.jsonl", LINES[:-9].encode(), r"cut\.jsonl:2: not JSON"),
         ("legacy.csv", LONG.encode("cp1252"), "save it as UTF-8"),
         ("sheet.xlsx", b"PK", "save it as CSV"),
+        ("header.csv", b"id,question,answer,date\n", "holds no text"),
         ("numbers.csv", b"1,2\n3,4\n", "holds no text"),
     ],
 )

@@ -129,11 +129,12 @@ def test_documents_may_be_added_and_keep_their_splits(evolve, tmp_path):
 def test_an_evolved_agent_keeps_its_commit_and_is_not_tested_on_what_it_saw(evolve):
     evolve("run", *SIMULATED, "search=paper", "budget.evaluations=40", status=None)
     search = Folder(Path("populations/cs"))
-    swapped = "models.strong.model=simulated/weak", "domain.rounds=1"
+    swapped = "models.strong.model=simulated/weak", "domain=verifiable", "domain.rounds=1"
     warned = evolve(*GENERATE, "agent=cs@best", "name=other", "budget.evaluations=1", *swapped, status=None)
-    finished = evolve(*GENERATE, "agent=cs@best", "generate.test_share=1")
+    finished = evolve(*GENERATE, "agent=cs@best", "generate.test_share=1", "domain.rounds=1")
 
     assert "evolved against simulated/strong as the strong solver" in warned.err
+    assert "evolved for domain=cs" in warned.err
     assert "Warning" not in finished.err
     commit, seen = git(search.path, "rev-parse", "best"), set(memory_of(search).seen)
     assert (

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, closing
 from dataclasses import asdict
 from itertools import chain
 
@@ -18,7 +18,7 @@ from evolve.datasets.shelf import Shelf
 from evolve.datasets.tasks import DatasetTask
 from evolve.documents import Corpus, Document
 from evolve.errors import EvolveError
-from evolve.journal import Mutant, digest
+from evolve.journal import Journal, Mutant, digest
 from evolve.population.agents import Agent, Memory
 from evolve.population.folder import Folder
 from evolve.population.refs import BASELINE, BEST, MAIN, Refs
@@ -150,6 +150,11 @@ def _notices(session: Session, named: Agent, kept: Agent, benchmarks: Benchmarks
                 f"Warning: the agent evolved against {before} as the {role} solver, and this run has {now}. "
                 "Its gain may not carry over: check with generate.pilot=true."
             )
+    if named.population:
+        with closing(Journal(named.population.journal)) as search:
+            domain = search.fact("settings", {}).get("domain", {}).get("name")
+        if domain != (now := session.config.domain.name):
+            yield f"Warning: the agent evolved for domain={domain}, and this run has domain={now}."
     if dict(named.files) != dict(kept.files):
         yield f"The agent has changed since this data set began. It goes on with {str(kept.commit)[:10]}."
     if dropped := session.journal.fact("benchmarks", {}).keys() - benchmarks.digests.keys():

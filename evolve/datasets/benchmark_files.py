@@ -48,7 +48,7 @@ def _table(file: IO[bytes]) -> Iterator[str]:
     for delimiter in ",;\t|":
         for row in csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True):
             cells.update(row)
-    yield from cells
+    yield from (cell for cell in cells if " " in cell or not cell.isascii())  # no row of numbers or names
 
 
 def _parquet(file: IO[bytes]) -> Iterator[str]:
