@@ -1,0 +1,1 @@
+"""How fast `evolve generate` is, against a loopback server of simulated models."""
