@@ -12,6 +12,7 @@ import yaml
 
 from evolve.app.sweep_space import Space
 from evolve.models.simulated.server import serving
+from evolve.report.sweep_jobs import Manifest
 from tests.support import CORPUS, SIMULATED, rows, served
 
 SMALL = ("name=s", "search=paper", "search.minibatch=1", "split.sizes=[3,3,3]", "domain.rounds=1")
@@ -74,9 +75,12 @@ def test_one_dollar_cap_holds_for_all_jobs_and_later_ones_get_the_same(evolve):
 
 
 def test_dollars_follow_a_swept_budget_and_a_failure_stops_no_other_job(evolve):
-    finished = evolve("run", "-m", *SMALL, *SIMULATED, "budget.evaluations=2,14", "budget.usd=80", status=1)
-    assert "the job budget.evaluations-2 failed" in finished.err
-    assert [budget_of(f"budget.evaluations-{size}")["usd"] for size in (2, 14)] == [10, 70]
+    (SWEEP / "budget.evaluations-42").mkdir(parents=True)
+    (SWEEP / "budget.evaluations-42/notes.txt").write_text("in the way")
+    Manifest().write(SWEEP)
+    finished = evolve("run", "-m", *SMALL, *SIMULATED, "budget.evaluations=42,14", "budget.usd=80", status=1)
+    assert "the job budget.evaluations-42 failed" in finished.err
+    assert budget_of("budget.evaluations-14")["usd"] == 20
     jobs = json.loads(evolve("compare", "s", "--json").out)["jobs"]
     assert [job["finished"] for job in jobs] == [False, True]
 
