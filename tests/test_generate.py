@@ -78,6 +78,10 @@ def test_a_cap_strands_little_and_leaves_room_for_the_sample(evolve, cap):
     assert summary.fresh
 
 
+def test_a_cap_too_small_for_one_document_says_so(evolve):
+    assert "budget.usd ran out before one document" in evolve(*GENERATE, "budget.usd=0.1", status=1).err
+
+
 def stranded_share(tmp_path, cap, rng):
     """Plays the pace against episodes of up to 15 rounds at $0.10, of which one in five succeeds."""
     journal = Journal(tmp_path / "journal.sqlite", writable=True)

@@ -1,5 +1,6 @@
 """evolve generate agent=cs@best documents=more/ models=openai budget.usd=50"""
 
+import shlex
 from argparse import ArgumentParser, Namespace
 
 from evolve.cli.options import add_overrides
@@ -14,7 +15,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> None:
     from evolve.app.compose import compose
     from evolve.app.generate import DEFAULTS, generate
-    from evolve.report.closing import counted
     from evolve.report.generating import closing_words, watch
     from evolve.report.terminal import console, plain
 
@@ -24,5 +24,7 @@ def execute(arguments: Namespace) -> None:
     out = console()
     for piece in closing_words(summary):
         out.print(piece, soft_wrap=isinstance(piece, str))
+    if not summary.finished_documents:
+        raise EvolveError(f"{summary.stopped} ran out before one document was finished: raise it")
     if not summary.examples:
-        raise EvolveError(f"no example was made before {summary.stopped}; rounds: {counted(summary.rounds)}")
+        raise EvolveError(f"no example was made; see why with evolve show {shlex.quote(summary.path)} --runs")
