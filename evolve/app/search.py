@@ -34,7 +34,7 @@ _FOR_PAIRS = 0.8  # of the test's dollars, where a review with fresh tries needs
 
 async def run_search(config: Config, problem: Problem, watcher: Watcher, recheck_share: float = 0) -> None:
     """The outcome is in the journal; `report.summary` reads it."""
-    share = _search_share(config, problem, recheck_share)
+    share = search_share(config, problem, recheck_share)
     roles = [*problem.roles, *([] if problem.proposer else ["analyzer", "implementer"])]
     sections = ["task", "search", "selection", "gate", *problem.sections]
     # NAME@best moves on and the baseline agent comes with a release, but a population keeps its own copy.
@@ -58,7 +58,7 @@ async def run_search(config: Config, problem: Problem, watcher: Watcher, recheck
             session.journal.note("held back", population.held_back)
 
 
-def _search_share(config: Config, problem: Problem, recheck_share: float) -> float:
+def search_share(config: Config, problem: Problem, recheck_share: float) -> float:
     """The part of the budget that the search itself may use."""
     sizes = Counter(item.split for item in problem.items)
     share = 1 - recheck_share - (config.search.test_share if sizes["test"] else 0)
