@@ -96,6 +96,7 @@ def test_dollars_follow_a_swept_budget_and_a_failure_stops_no_other_job(evolve):
         ("selection.temperature=0.1,-1", "selection.temperature"),
         ("selection.temperatur=0.1,1", "did you mean selection.temperature"),
         (f"documents={CORPUS},missing", "missing"),
+        ("budget.evaluations=14,2", "too small for one verdict"),
         ("seed=range(100000000)", "from 1 to 1,000"),
         ("gate.alpha=interval(0.1,0.2)", "hydra/sweeper=optuna"),
         ("models.weak.api_base=http://me:hunter2pass@127.0.0.1/a,http://127.0.0.1/b", "holds a credential"),

@@ -20,8 +20,10 @@ from evolve.app.sweep_shares import caps_of, divide_dollars, endpoint_limits, is
 from evolve.app.sweep_space import Space
 from evolve.errors import EvolveError, Interrupted
 from evolve.models.secrets import redact
+from evolve.population.folder import Folder
+from evolve.report.summary import summarise
 from evolve.report.sweep_jobs import Manifest, is_sweep, read_job
-from evolve.report.terminal import tell
+from evolve.report.terminal import dollars, tell
 
 
 def run_sweep(overrides: Sequence[str], config_dirs: Sequence[Path]) -> tuple[Path, dict[str, str]]:
@@ -71,14 +73,21 @@ class Foreman:
         step = slots if self._at_once > slots else len(jobs)
         for start in range(0, len(due), step):
             self._launch(due[start : start + step])
+        objectives = {job.entry.name: self._objective(job) for job in distinct}
         return [
-            JobReturn(
-                overrides=job.overrides,
-                status=JobStatus.COMPLETED,
-                _return_value=read_job(self._sweep, job.entry, []).validation,
-            )
-            for job in jobs
+            JobReturn(status=JobStatus.COMPLETED, _return_value=objectives[job.entry.name]) for job in jobs
         ]
+
+    def _objective(self, job: Planned) -> float | None:
+        state = read_job(self._sweep, job.entry, [])
+        if state.finished:
+            self._note(job, summarise(Folder(self._sweep / job.entry.name)).trouble)
+        return state.validation
+
+    def _note(self, job: Planned, trouble: str | None) -> None:
+        if trouble:
+            self.failures[job.entry.name] = trouble
+            tell(f"{job.entry.name} failed: {trouble}")
 
     def _launch(self, jobs: Sequence[Planned]) -> None:
         width = min(self._at_once, len(jobs))
@@ -96,9 +105,7 @@ class Foreman:
                 return
             troubles = [redact(f"its process failed: {' '.join(str(error).split())[:300]}")]
         for job, trouble in zip(jobs, troubles, strict=True):
-            if trouble:
-                self.failures[job.entry.name] = trouble
-                tell(f"{job.entry.name} failed: {trouble}")
+            self._note(job, trouble)
 
     def _recover(self, jobs: Sequence[Planned]) -> None:
         """Any job that had begun may be the cause, so each of those goes on alone."""
@@ -124,7 +131,7 @@ def _overrides(job: Planned, width: int) -> list[str]:
 
 
 def _shares(jobs: Sequence[Planned]) -> str:
-    shares = sorted({f"${job.entry.usd:,.4g}" for job in jobs if job.entry.usd})
+    shares = dict.fromkeys(dollars(job.entry.usd) for job in jobs if job.entry.usd)
     return f" Each may spend {' or '.join(shares)}." if shares else ""
 
 

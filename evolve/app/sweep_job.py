@@ -16,9 +16,7 @@ from evolve.app.run import problem_of
 from evolve.app.search import run_search
 from evolve.errors import EvolveError, Interrupted
 from evolve.models.secrets import redact
-from evolve.population.folder import Folder
 from evolve.report.progress import TerminalWatcher, Watcher
-from evolve.report.summary import summarise
 from evolve.report.terminal import tell
 
 RECHECK_SHARE = 0.1  # of a job's budget, for the figure that ranks it
@@ -39,7 +37,7 @@ class Worker:
     def __call__(self, ticket: DictConfig) -> str | None:
         """Returns what went wrong, if anything did."""
         try:
-            return self._run(json.loads(bytes.fromhex(ticket.job)))
+            self._run(json.loads(bytes.fromhex(ticket.job)))
         except Interrupted as stop:  # Hydra would go on to the next job after any ordinary exception
             raise KeyboardInterrupt(stop.signal) from None
         except EvolveError as error:
@@ -47,13 +45,14 @@ class Worker:
         except Exception as error:
             tell(redact(traceback.format_exc()))
             return redact(f"{type(error).__name__}: {error}")
+        return None
 
     @property
     def orders(self) -> Path:
         """Names the launch whose jobs may start, or says STOP. It reaches a cluster, as a signal cannot."""
         return self.sweep / "hydra" / "launch"
 
-    def _run(self, overrides: list[str]) -> str | None:
+    def _run(self, overrides: list[str]) -> None:
         if self.variable not in os.environ:
             raise EvolveError("the launcher did not pass the environment on to its job: let it export all")
         if self.orders.read_text() != self.launch:
@@ -62,7 +61,6 @@ class Worker:
         config = validate(load([*fixed, *overrides], self.config_dirs), self.config_dirs)
         tell(f"Running {config.name}")
         asyncio.run(self._search(config))
-        return summarise(Folder(config.folder)).trouble
 
     async def _search(self, config: Config) -> None:
         problem, watcher = problem_of(config), TerminalWatcher() if self.alone else Watcher()

@@ -3,13 +3,16 @@
 import json
 import re
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from evolve.app.compose import load, validate
 from evolve.app.config import Config
+from evolve.app.problem import Problem
 from evolve.app.run import problem_of
+from evolve.app.search import search_share
+from evolve.app.sweep_job import RECHECK_SHARE
 from evolve.app.sweep_space import Space
 from evolve.app.workspace import MAY_CHANGE, without_secrets
 from evolve.errors import EvolveError
@@ -38,7 +41,7 @@ class Checker:
     def __init__(self, space: Space) -> None:
         self._space = space
         self._jobs: dict[tuple[str, ...], Planned] = {}
-        self._problems: dict[str, tuple[list[str], dict[str, str]]] = {}
+        self._problems: dict[str, Problem] = {}
 
     def check(self, overrides: Sequence[str]) -> Planned:
         if (key := tuple(overrides)) not in self._jobs:
@@ -52,12 +55,13 @@ class Checker:
         composed = load([*self._space.fixed, *overrides], self._space.config_dirs)
         config = validate(composed, self._space.config_dirs)
         if (key := config.model_dump_json(exclude=_NOT_IN_PROBLEM)) not in self._problems:
-            problem = problem_of(config)
-            agent = {"agent": digest(json.dumps(dict(problem.agent.files), sort_keys=True))}
-            contents = {**problem.contents, **(agent if config.agent and not problem.agent.commit else {})}
-            self._problems[key] = [*problem.roles, "analyzer", "implementer"], contents
-        roles, contents = self._problems[key]
-        models = Roster(config.models_for(roles), config.caps).models
+            self._problems[key] = replace(problem_of(config), values={}, review=None)  # drop the texts
+        problem = self._problems[key]
+        search_share(config, problem, RECHECK_SHARE)
+        models = Roster(config.models_for([*problem.roles, "analyzer", "implementer"]), config.caps).models
+        contents = dict(problem.contents)
+        if config.agent and not problem.agent.commit:
+            contents["agent"] = digest(json.dumps(dict(problem.agent.files), sort_keys=True))
         settings = config.model_dump(mode="json") | {"budget": config.caps.model_dump()}
         choices = {
             group: option for group, option in composed.hydra.runtime.choices.items() if "/" not in group

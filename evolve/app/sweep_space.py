@@ -62,7 +62,7 @@ class Space:
         return int(trials)
 
     def known_jobs(self) -> list[list[str]]:
-        """Every job of a grid. If the sweeper chooses as it goes, one for each value or interval's end."""
+        """Every job of a grid. If the sweeper chooses as it goes, one for each choice or end of a range."""
         axes = list(self._values.values())
         if self.is_grid or not axes:
             return [list(job) for job in itertools.product(*axes)]
@@ -83,6 +83,8 @@ class Space:
             values = [str(sweep.start), str(sweep.end)]
         else:
             values = list(itertools.islice(override.sweep_string_iterator(), MOST_JOBS + 1))
+        if override.is_range_sweep() and not self.is_grid:
+            values = values[:1] + values[-1:]
         if not 0 < len(values) <= MOST_JOBS:
             raise EvolveError(f"{key} must have from 1 to {MOST_JOBS:,} values")
         return [f"{override.get_key_element()}={value}" for value in values]
