@@ -1,6 +1,8 @@
 """How full we keep a slow endpoint, from the first document's first call to the last document's.
 
 python -m benchmarks.generation.busy
+
+It takes over four minutes, most of them waiting for the longest episodes to end.
 """
 
 from pathlib import Path

@@ -3,7 +3,7 @@
     python -m benchmarks.generation.scale [--complete]
 
 The models run in the process, with no latency. Memory is measured only with --complete, which takes every
-document through one round, and needs about half an hour and 4 GB of disk.
+document through one round, and needs about half an hour and 6 GB of disk.
 """
 
 import argparse
