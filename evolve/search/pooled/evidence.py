@@ -19,7 +19,7 @@ from evolve.search.pooled.effects import Effects, Vector
 _WINDOW = 3000  # runs; bounds the cost of a fit
 _EDIT, _ITEM, _NOISE = 0.13**2, 0.4**2, 0.9**2  # prior variances, as shares of the scores' variance
 _PRIOR_WEIGHT = 4  # observations' worth
-_SHARED = 0.1  # variance of what all edits have in common, as a share of one edit's
+_SHARED = 0.03  # variance of what all edits have in common, as a share of one edit's
 _LEAST_NOISE = 1e-4  # an exact evaluator would make the fit singular
 _OUTLIER = 4.0  # in spans of the middle 80% of scores
 

@@ -57,8 +57,11 @@ class SequentialGate:
         return judged if judged.parent == best.id or clear else best
 
     async def _play(self, duel: Duel, mutant: Mutant) -> str | None:
+        ahead = self._lab.evaluator.concurrency // 4  # pairs; some slots must not wait for a slow one
         for number in range(1, LOOKS + 1):
-            if not await duel.reach(math.ceil(mutant.planned_pairs * number / LOOKS)):
+            pairs = math.ceil(mutant.planned_pairs * number / LOOKS)
+            duel.launch(min(pairs + ahead, mutant.planned_pairs))
+            if not await duel.reach(pairs):
                 return "unfinished"
             if answer := look(duel.differences, number, self._level(mutant)):
                 return answer

@@ -8,11 +8,11 @@ from evolve.journal import Edit, EditStatus, Evaluation, Mutant
 from evolve.search.parts import Lab
 from evolve.search.pooled.evidence import Evidence
 
-_WORTH_A_PLACE = 0.68  # an edit stays while its expected upside is this share of an untried one's
-_DECIDED = 0.7  # a chance of helping above which an edit no longer takes up a place
+_WORTH_A_PLACE = 0.72  # an edit stays while its expected upside is this share of an untried one's
+_DECIDED = 0.6  # a chance of helping above which an edit no longer takes up a place
 _WINNER = 0.12  # and the standard deviations above zero at which it goes into the mutant
 _SETTLED = 0.1  # what certainty about an edit would be worth, as a share of an untried one's upside
-_RAREST, _COMMONEST = 0.4, 0.8  # an edit that is always on, or never, teaches nothing
+_RAREST, _COMMONEST = 0.1, 0.95  # an edit that is always on, or never, teaches nothing
 _REFIT_SHARE = 0.02  # the model is refitted when this share of its evidence is new
 
 

@@ -13,7 +13,7 @@ from evolve.search.pooled.sequential import pairs_needed
 from evolve.search.settings import LEAST_PAIRS
 
 _CHEAP_GATE = 0.06  # of the budget left: a gate that costs no more is held at once
-_TOO_LATE = 0.2  # of the budget: with less screening to come, a new edit could not prove itself
+_TOO_LATE = 0.15  # of the budget: with less screening to come, a new edit could not prove itself
 _CAUTION = 0.7  # standard deviations below the predicted gain, for which a gate is planned
 _SPARE = 0.03  # of the budget: runs that may go ahead of an empty pool, or be left out of the last mutant
 _POWER, _MARGIN = 0.9, 1.5  # a gate is planned with room to spare, since it stops early when it can
