@@ -6,20 +6,18 @@ defaults:
 models:
   default:
     model: local/HuggingFaceTB/SmolLM2-1.7B-Instruct
-    temperature: 0.4
+    temperature: 0.7
     max_tokens: 160
     context_tokens: 2048  # it has 8,192, but a long prompt is slow to read
   weak: {model: local/HuggingFaceTB/SmolLM2-135M-Instruct, temperature: 0.3}
   strong: {temperature: 0.3}
   verifier: {temperature: 0}
-  analyzer: {temperature: 0.7}
-  implementer: {temperature: 0.7}
 reader:
   max_chars: 800
 split:
-  sizes: [4, 4, 4]
+  sizes: [6, 6, 6]
 search:
-  minibatch: 4
+  minibatch: 6
   trajectories: 3
   implementer: rule
 default_budget:
