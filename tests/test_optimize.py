@@ -70,8 +70,8 @@ def test_the_published_gate_wants_a_strictly_better_score(tmp_path):
 
 
 def test_git_holds_exactly_what_was_evaluated_as_a_merge_of_the_edits(tmp_path):
-    world = World(tmp_path)
-    result = world.optimize(600)
+    world = World(tmp_path, effects=(0.06, 0.06, -0.1))
+    result = world.optimize(500)
     best, place = result.summary.best, world.population
     assert git(place, "rev-parse", "main^{tree}") == git(place, "rev-parse", f"candidate/{best.id}^{{tree}}")
     assert (place / "agent" / "rules.md").read_text() == result.files["rules.md"]
@@ -172,10 +172,10 @@ def test_an_undecided_mutant_is_priced_and_taken_up_again_with_its_evidence(tmp_
         changed = "rule" in files["rules.md"]
         if item < 30:
             return world.evaluate(files, item)
-        return changed * {30: 1.0, 31: -0.9, 32: 0.8, 33: -0.7}.get(item, 0.0)
+        return changed * (0.15 + (-1) ** item * 0.9)
 
     [mutant] = world.optimize(200, evaluate=evaluate, test=None).summary.undecided
-    assert "would settle it" in mutant.reason
+    assert "settling it would cost" in mutant.reason
     assert git(world.population, "rev-parse", f"undecided/{mutant.id}") == mutant.sha
     world.optimize(800, evaluate=evaluate, test=None)
     [(status, pairs)] = rows(world.population, "SELECT status, pairs FROM mutants WHERE id = ?", mutant.id)

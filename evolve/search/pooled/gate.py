@@ -43,7 +43,7 @@ class SequentialGate:
         elif answer is None and last and not mutant.sitting and (mutant.gain or 0) > 0:
             mutant.sitting = 1
             price = self._price(self._pairs_to_settle(mutant))
-            mutant.reason += f", within noise; a budget with about {price} to spare would settle it"
+            mutant.reason += f", within noise; settling it would cost about {price}"
         else:
             mutant.status = "rejected"
             mutant.reason += ", not shown to be better than its parent"
