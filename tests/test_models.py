@@ -99,7 +99,7 @@ def test_faults_in_30_percent_of_replies_change_no_score(evolve):
         return completion("It was about to say", "length") if fault == "cut off" else completion("")
 
     for name, interference in ("calm", None), ("stormy", misbehave):
-        with serving(interference) as url:
+        with serving(interference, vary=False) as url:
             evolve(
                 "run",
                 *served(url),

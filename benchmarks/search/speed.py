@@ -13,7 +13,7 @@ from benchmarks.search.runs import Plan, Report, estimate, table
 from benchmarks.search.scenarios import IMPROVABLE, NAMED, Scenario, Simulation
 
 TIMED = NAMED["low-start"]
-BUSY_RUNS = 3
+BUSY_RUNS = 5
 MEDIAN_SECONDS = 0.1
 SHORT_MEDIAN_SECONDS = 0.005  # enough to fill the slots and shuffle the order in which calls finish
 
@@ -21,21 +21,27 @@ SHORT_MEDIAN_SECONDS = 0.005  # enough to fill the slots and shuffle the order i
 def parallel(plan: Plan, budget: int, slots: int) -> Report:
     _warm_up(plan)
     run = partial(_run_with_sleeps, budget, slots, plan.overrides)
-    busy = [run(MEDIAN_SECONDS, TIMED, seed)[1] for seed in plan.seeds[:BUSY_RUNS]]
+    busy, to_last = zip(
+        *(run(MEDIAN_SECONDS, TIMED, seed)[1:] for seed in plan.seeds[:BUSY_RUNS]), strict=True
+    )
     serial = plan.gains(METHODS["pooled"], IMPROVABLE, [budget])[0][..., 0]
     overlapped = plan.repeat(partial(run, SHORT_MEDIAN_SECONDS), IMPROVABLE)
-    concurrent = np.reshape([gain for gain, _ in overlapped], serial.shape)
+    concurrent = np.reshape([gain for gain, *_ in overlapped], serial.shape)
     markdown = table(
         f"Simulation: {slots} slots, log-normal call times (σ = 1), a budget of {budget}",
         ["measure", "value"],
         [
             [f"slots busy on {TIMED.name}, median call {MEDIAN_SECONDS} s (%)", estimate(busy)],
+            ["the same, until the last call is launched (%)", estimate(to_last)],
             ["true gain, serial (points)", estimate(serial.mean(0))],
             [f"true gain, concurrent, median call {SHORT_MEDIAN_SECONDS} s", estimate(concurrent.mean(0))],
             ["difference, as % of serial", estimate(100 * (concurrent - serial).mean(0) / serial.mean())],
         ],
     )
-    return Report(markdown, {"busy": busy, "serial": serial.tolist(), "concurrent": concurrent.tolist()})
+    return Report(
+        markdown,
+        {"busy": busy, "to_last": to_last, "serial": serial.tolist(), "concurrent": concurrent.tolist()},
+    )
 
 
 def overhead(plan: Plan, budgets: Sequence[int]) -> Report:
@@ -59,25 +65,29 @@ def _warm_up(plan: Plan) -> None:
 
 def _run_with_sleeps(
     budget: int, slots: int, overrides: Sequence[str], median: float, scenario: Scenario, seed: int
-) -> tuple[float, float]:
-    """The true gain, and the percentage of slot time that was busy, from start-up to return."""
+) -> tuple[float, float, float]:
+    """The true gain, and the percentage of slot time that was busy: in all, and up to the last launch."""
     world, rng = Simulation(scenario, seed), np.random.default_rng(seed)
-    busy = 0.0
+    calls: list[tuple[float, float]] = []
 
-    def slowed(call: Callable[..., Any]) -> Callable[..., Any]:
+    def slowed(call: Callable[..., Any], takes_a_slot: bool) -> Callable[..., Any]:
         async def slow_call(*arguments: Any) -> Any:
-            nonlocal busy
             answer, seconds = call(*arguments), median * rng.lognormal(sigma=1)
+            # As drawn, not as measured: waiting for a blocked event loop is idling.
+            if takes_a_slot:
+                calls.append((time.perf_counter() - start, seconds))
             await asyncio.sleep(seconds)
-            busy += seconds  # as drawn, not as measured: waiting for a blocked event loop is idling
             return answer
 
         return slow_call
 
-    slow = {name: slowed(call) for name, call in callbacks(world).items()}
+    slow = {name: slowed(call, takes_a_slot=name == "evaluate") for name, call in callbacks(world).items()}
     start = time.perf_counter()
     result = optimize(world, budget, [*overrides, f"concurrency={slots}"], **slow)
-    return true_gain(world, result.files), 100 * busy / (slots * (time.perf_counter() - start))
+    began, lengths = np.transpose(calls)
+    ends = time.perf_counter() - start, began.max()
+    whole, to_last = (100 * np.minimum(lengths, end - began).sum() / (slots * end) for end in ends)
+    return true_gain(world, result.files), whole, to_last
 
 
 def _timed_run(budget: int, overrides: Sequence[str], seed: int) -> tuple[int, float, float]:

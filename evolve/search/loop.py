@@ -37,10 +37,10 @@ class Search:
                 self.start(self.plan())
             elif not may_start and (mutant := self.screening.last_mutant()):
                 self.send_to_gate(mutant)
-            elif jobs:
+            elif lab.open_iterations or lab.open_gates:
                 await jobs.change()
             else:
-                break
+                return  # what a gate ran ahead may still be running, but nothing needs it
         await jobs.drain()
 
     def plan(self) -> Iteration:

@@ -14,6 +14,7 @@ from evolve.population.patch import PatchError, apply_diff
 from evolve.population.repository import Files
 from evolve.search.task import Outcome, Trial
 from evolve.search.workshop import Brief, Proposal
+from evolve.tasking import gather_all
 
 Evaluate = Callable[[Mapping[str, str], Any], Outcome | float | Awaitable[Outcome | float]]
 Propose = Callable[[Mapping[str, str], Sequence[Outcome]], Files | str | Awaitable[Files | str]]
@@ -70,7 +71,7 @@ class FunctionProposer:
     journal: Journal
 
     async def propose(self, brief: Brief) -> list[Proposal]:
-        return [await self._one(brief, number) for number in range(brief.wanted)]
+        return await gather_all([self._one(brief, number) for number in range(brief.wanted)])
 
     async def _one(self, brief: Brief, number: int) -> Proposal:
         key = f"{brief.key}/{number}"

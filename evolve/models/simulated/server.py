@@ -21,7 +21,8 @@ from evolve.models.simulated.models import SimulatedModels
 Interference = Callable[[web.Request, dict[str, Any]], Awaitable[web.StreamResponse | None]]
 
 
-def application(interfere: Interference | None = None) -> web.Application:
+def application(interfere: Interference | None = None, *, vary: bool = True) -> web.Application:
+    """Without `vary`, a question gets the same answer every time."""
     models = SimulatedModels()
     answered: Counter[int] = Counter()
 
@@ -33,7 +34,7 @@ def application(interfere: Interference | None = None) -> web.Application:
         messages = body["messages"]
         opening = messages[: 1 + (messages[0]["role"] == "system")]
         question = zlib.crc32(f"{body['model']} {opening}".encode())
-        answered[question] += 1
+        answered[question] += vary
         most = body.get("max_tokens") or body.get("max_completion_tokens") or 8192
         schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
         model = ModelSettings(model=body["model"], max_tokens=most)
@@ -57,10 +58,10 @@ def completion(text: str, finish_reason: str = "stop", usage: dict[str, Any] | N
 
 
 @contextmanager
-def serving(interfere: Interference | None = None) -> Iterator[str]:
+def serving(interfere: Interference | None = None, *, vary: bool = True) -> Iterator[str]:
     """Yields the address of a server that runs in a thread."""
     loop = asyncio.new_event_loop()
-    runner = web.AppRunner(application(interfere), shutdown_timeout=0.1, handler_cancellation=True)
+    runner = web.AppRunner(application(interfere, vary=vary), shutdown_timeout=0.1, handler_cancellation=True)
     loop.run_until_complete(runner.setup())
     loop.run_until_complete(web.TCPSite(runner, "127.0.0.1", 0, backlog=1024).start())
     thread = threading.Thread(target=loop.run_forever, daemon=True)

@@ -31,7 +31,7 @@ class PooledScreening:
         lab, pool = self._lab, self._pool
         if self._screening_left < self._size:
             return False
-        if pool.has_doubts and (pool.undecided >= lab.settings.pool / 2 or not lab.allowance.proposing):
+        if pool.has_doubts and (len(pool.edits) >= lab.settings.pool / 4 or not lab.allowance.proposing):
             return True
         # Runs that carry few edits teach little, so only a few go ahead while new edits are written.
         ahead = _SPARE * self._horizon if math.isfinite(self._horizon) else 0
@@ -53,7 +53,11 @@ class PooledScreening:
                 if self._takes_edits and not (lab.open_gates or pool.suspects):
                     pool.drop_losers()
                 self._reprice()
-        places = lab.settings.pool - pool.undecided - lab.allowance.proposing
+        # Each minibatch in flight will free a place or so before the new edits can have run.
+        in_flight = (lab.allowance.running + lab.allowance.waiting) // self._size
+        places = (
+            lab.settings.pool + min(in_flight, lab.settings.pool) - pool.undecided - lab.allowance.proposing
+        )
         wanted = min(lab.settings.edits_per_analysis, lab.settings.pool)
         return wanted if places >= wanted and self._takes_edits else 0
 

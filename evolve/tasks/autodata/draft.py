@@ -32,6 +32,7 @@ _NUMERALS = {
         )
     )
 }
+_MOST_PHRASES = 500  # providers limit the size of an enum
 _RUN = 8  # words in a row that count as copied
 # Tidied, since unseen characters could split a copied word or make an old draft look new.
 Text = Annotated[str, AfterValidator(tidy)]
@@ -56,7 +57,7 @@ class Draft(BaseModel):
     rubric: tuple[Criterion, ...] = Field(default=(), max_length=100)
 
 
-def draft_schema(domain: Domain) -> dict[str, Any]:
+def draft_schema(domain: Domain, document: str = "") -> dict[str, Any]:
     """The JSON that a challenger should write."""
     text, limits = {"type": "string"}, domain.limits
     fields: dict[str, Any] = {}
@@ -64,6 +65,11 @@ def draft_schema(domain: Domain) -> dict[str, Any]:
         fields |= {"question_type": text, "skills": {"type": "array", "items": text}}
         fields |= {"context": text} if limits.context_chars[1] else {}
     fields |= {"question": text, "reference_answer": text} if limits.answer_chars else {"question": text}
+    if domain.context == "document" and 0 < len(phrases := _phrases(document)) <= _MOST_PHRASES:
+        fields["reference_answer"] = {
+            **text,
+            "enum": phrases,
+        }  # small models stray from the passage otherwise
     if domain.scoring == "rubric":
         tag = {"capability": {**text, "enum": list(domain.capabilities)}} if domain.capabilities else {}
         criterion = _object({"criterion": text, **tag, "weight": {"type": "integer"}})
@@ -161,6 +167,13 @@ def _short_answer(draft: Draft, domain: Domain, document: Document) -> str | Non
 @lru_cache(maxsize=512)
 def _plain(text: str) -> str:
     return " ".join(words(text))
+
+
+def _phrases(passage: str) -> list[str]:
+    """Every run of one to three words inside a clause."""
+    clauses = (re.findall(r"\w+(?:[-.,'/]\w+)*%?", clause) for clause in re.split(r"[.,;:()]\s", passage))
+    runs = (each[at : at + size] for each in clauses for at in range(len(each)) for size in (1, 2, 3))
+    return list(dict.fromkeys(map(" ".join, runs)))
 
 
 def _object(fields: dict[str, Any]) -> dict[str, Any]:

@@ -38,7 +38,6 @@ class AutodataTask:
             "rounds": domain.rounds,
             "drafts": domain.drafts,
             "challengers": domain.challengers,
-            "schema": draft_schema(domain),
         }
 
     def referee(self, document: Document, evaluation: int | None) -> Referee:
@@ -77,7 +76,8 @@ class AutodataTask:
     async def _play(self, files: Files, trial: Trial, begin: Callable[[], Episode]) -> tuple[Episode, str]:
         """A lost worker is replaced once, free, as calls are journalled. Twice is the scaffold's doing."""
         document = {"title": trial.item.title, "text": trial.item.text}
-        inputs = {"document": document, "files": dict(files), "task": self._told}
+        told = {**self._told, "schema": draft_schema(self.domain, document["text"])}
+        inputs = {"document": document, "files": dict(files), "task": told}
         for _ in range(2):
             episode, failure = begin(), None
             try:
