@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 from evolve.journal import Journal
-from evolve.report.sweep import Group, Spread, _judge, welch
-from evolve.report.sweep_jobs import Entry, Manifest
+from evolve.report.sweep.comparison import Group, Spread, _judge, welch
+from evolve.report.sweep.jobs import Entry, Manifest
 
 
 def write_sweep(scores, *, facts=lambda value, seed: {}):

@@ -10,9 +10,9 @@ import psutil
 import pytest
 import yaml
 
-from evolve.app.sweep_space import Space
+from evolve.app.sweep.space import Space
 from evolve.models.simulated.server import serving
-from evolve.report.sweep_jobs import Manifest
+from evolve.report.sweep.jobs import Manifest
 from tests.support import CORPUS, SIMULATED, rows, served
 
 SMALL = ("name=s", "search=paper", "search.minibatch=1", "split.sizes=[3,3,3]", "domain.rounds=1")

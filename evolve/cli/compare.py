@@ -18,8 +18,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> None:
     from evolve.report.machine import print_json
-    from evolve.report.sweep import compare, find_sweep
-    from evolve.report.sweep_text import comparison_words, write_csv
+    from evolve.report.sweep.comparison import compare, find_sweep
+    from evolve.report.sweep.text import comparison_words, write_csv
     from evolve.report.terminal import show
 
     if arguments.plot and arguments.plot.suffix.lower() not in _PLOTS:
@@ -28,7 +28,7 @@ def execute(arguments: Namespace) -> None:
     if arguments.csv:
         write_csv(comparison, arguments.csv)
     if arguments.plot:
-        from evolve.report.sweep_figure import figure
+        from evolve.report.sweep.figure import figure
 
         figure(comparison).savefig(arguments.plot, dpi=150)
     if arguments.json:

@@ -36,9 +36,9 @@ def _search(arguments: Namespace) -> None:
 
 
 def _sweep(arguments: Namespace) -> None:
-    from evolve.app.sweep import run_sweep
-    from evolve.report.sweep import compare
-    from evolve.report.sweep_text import comparison_words
+    from evolve.app.sweep.foreman import run_sweep
+    from evolve.report.sweep.comparison import compare
+    from evolve.report.sweep.text import comparison_words
     from evolve.report.terminal import show
 
     sweep, failures = run_sweep(arguments.overrides, arguments.config_dir)

@@ -9,7 +9,7 @@ from evolve.report.html.dataset import dataset_page
 from evolve.report.html.search import search_data, search_page
 from evolve.report.html.sweep import sweep_page
 from evolve.report.reading import read
-from evolve.report.sweep import compare, find_sweep, is_sweep
+from evolve.report.sweep.comparison import compare, find_sweep, is_sweep
 
 
 def find_subject(name: str) -> Path:

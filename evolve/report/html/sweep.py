@@ -5,8 +5,8 @@ from pathlib import Path
 
 from evolve.report.html.drawing import svg
 from evolve.report.html.page import page
-from evolve.report.sweep import cells, compare, shown
-from evolve.report.sweep_figure import figure
+from evolve.report.sweep.comparison import cells, compare, shown
+from evolve.report.sweep.figure import figure
 
 
 def sweep_page(path: Path) -> str:

@@ -12,16 +12,16 @@ from evolve.app.config import Config
 from evolve.app.problem import Problem
 from evolve.app.run import problem_of
 from evolve.app.search import search_share
-from evolve.app.sweep_job import RECHECK_SHARE
-from evolve.app.sweep_space import Space
+from evolve.app.sweep.job import RECHECK_SHARE
+from evolve.app.sweep.space import Space
 from evolve.app.workspace import MAY_CHANGE, without_secrets
 from evolve.errors import EvolveError
 from evolve.journal import digest
 from evolve.models.roster import Roster
 from evolve.models.settings import ModelSettings
 from evolve.nested import flatten
-from evolve.report.sweep import shown
-from evolve.report.sweep_jobs import Entry, Manifest, read_job
+from evolve.report.sweep.comparison import shown
+from evolve.report.sweep.jobs import Entry, Manifest, read_job
 
 _NOT_IN_PROBLEM = {"name", "seed", "selection", "gate", "budget", "default_budget"}
 _LONGEST_VALUE, _LONGEST_NAME = 40, 150

@@ -9,7 +9,7 @@ from typing import Any
 from rich.console import RenderableType
 
 from evolve.report.closing import table
-from evolve.report.sweep import Comparison, Spread, cells, shown
+from evolve.report.sweep.comparison import Comparison, Spread, cells, shown
 from evolve.report.terminal import SIMULATED, dollars, plain
 
 

@@ -5,7 +5,7 @@ import math
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from evolve.report.sweep import Comparison, Spread, shown
+from evolve.report.sweep.comparison import Comparison, Spread, shown
 from evolve.report.terminal import plain
 
 _MOST_ROWS = 40

@@ -13,16 +13,16 @@ from filelock import FileLock, Timeout
 from hydra.core.utils import JobReturn, JobStatus
 
 from evolve.app.compose import quoted
-from evolve.app.sweep_hydra import jobs_at_once, open_sweeper
-from evolve.app.sweep_job import STOP, Worker
-from evolve.app.sweep_plan import Checker, Planned, enrol
-from evolve.app.sweep_shares import caps_of, divide_dollars, endpoint_limits, is_due, total_budget
-from evolve.app.sweep_space import Space
+from evolve.app.sweep.job import STOP, Worker
+from evolve.app.sweep.launch import jobs_at_once, open_sweeper
+from evolve.app.sweep.plan import Checker, Planned, enrol
+from evolve.app.sweep.shares import caps_of, divide_dollars, endpoint_limits, is_due, total_budget
+from evolve.app.sweep.space import Space
 from evolve.errors import EvolveError, Interrupted
 from evolve.models.secrets import redact
 from evolve.population.folder import Folder
 from evolve.report.summary import summarise
-from evolve.report.sweep_jobs import Manifest, is_sweep, read_job
+from evolve.report.sweep.jobs import Manifest, is_sweep, read_job
 from evolve.report.terminal import dollars, tell
 
 

@@ -16,8 +16,8 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 from evolve.app.compose import plain_errors, search_path
-from evolve.app.sweep_job import Worker
-from evolve.app.sweep_space import MOST_JOBS, Space
+from evolve.app.sweep.job import Worker
+from evolve.app.sweep.space import MOST_JOBS, Space
 from evolve.models.secrets import redact
 from evolve.nested import flatten
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean, stdev, variance
 from typing import Any
 
-from evolve.report.sweep_jobs import Job, Manifest, find_sweep, is_sweep, read_job
+from evolve.report.sweep.jobs import Job, Manifest, find_sweep, is_sweep, read_job
 from evolve.report.terminal import dollars
 
 __all__ = ["Comparison", "Group", "Spread", "cells", "compare", "find_sweep", "is_sweep"]

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from evolve.app.sweep_plan import Planned
+from evolve.app.sweep.plan import Planned
 from evolve.errors import EvolveError
 from evolve.models.settings import BudgetSettings
-from evolve.report.sweep import SIZES
-from evolve.report.sweep_jobs import Entry, Job, Manifest, read_job
+from evolve.report.sweep.comparison import SIZES
+from evolve.report.sweep.jobs import Entry, Job, Manifest, read_job
 from evolve.report.terminal import dollars
 
 _UNTOUCHED = 0.5  # a job that has spent less of a smaller share has not yet been shaped by the larger

@@ -1,0 +1,1 @@
+"""Runs many searches under one budget, through Hydra."""

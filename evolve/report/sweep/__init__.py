@@ -1,0 +1,1 @@
+"""Compares the jobs of a sweep."""
