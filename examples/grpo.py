@@ -64,7 +64,7 @@ def main():
     if data.keys() != {"train", "test"}:
         parser.error("the export needs both training and test examples: generate more")
     if any(data["train"]["simulated"]):
-        print("Simulated: no real model made this data, so the figures mean nothing.")
+        print("Simulated: stand-in models made this data, so the figures mean nothing.")
     gpu = torch.cuda.is_available()
     settings = GRPOConfig(
         output_dir=options.save,

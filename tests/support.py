@@ -12,10 +12,8 @@ SIMULATED = (f"documents={CORPUS}", "models=simulated")
 
 def served(url, roles=ROLES):
     """Overrides that send these roles to a loopback server of simulated models."""
-    keys = [
-        (f"models.{role}.model=openai/simulated/{role}", f"models.{role}.api_base={url}") for role in roles
-    ]
-    return [*SIMULATED, *(key for pair in keys for key in pair)]
+    keys = ("model=openai/simulated/{role}", f"api_base={url}", "price=[2,10,0.2]")
+    return [*SIMULATED, *(f"models.{role}.{key.format(role=role)}" for role in roles for key in keys)]
 
 
 def git(population, *arguments):

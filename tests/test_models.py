@@ -237,3 +237,30 @@ def test_a_key_typed_as_a_setting_is_refused_and_not_repeated(override):
         config = compose(["models=vllm", override])
         Roster(config.models_for(ROLES), config.caps)
     assert KEY[:12] not in str(refused.value)
+
+
+def test_one_providers_key_is_not_sent_to_another(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    config = compose(["models=openai", "models.default.model=anthropic/claude-haiku-4-5"])
+    with pytest.raises(EvolveError, match="OPENAI_API_KEY would be sent to anthropic"):
+        Roster(config.models_for(["strong"]), config.caps)
+
+
+@pytest.mark.parametrize("preset", ["simulated", "local"])
+def test_a_paid_model_in_a_free_preset_has_its_own_price_and_the_default_cap(preset):
+    config = compose([f"models={preset}", "models.judge.model=openai/gpt-5.4-mini"])
+    assert config.caps.usd == 20 and config.models_for(["judge"])["judge"].price is None
+
+
+def test_an_analyzer_that_keeps_failing_is_named(evolve):
+    async def refuse(request, body):
+        return refusal(400, "too long") if body["max_tokens"] > 256 else None
+
+    with serving(refuse) as url:
+        assert "models.analyzer keeps failing" in evolve("run", *served(url, ["analyzer"]), status=1).err
+
+
+def test_a_new_request_option_is_a_changed_model(evolve):
+    evolve("run", *SIMULATED, *TINY)
+    changed = evolve("run", *SIMULATED, *TINY, "models.strong.extra_body.reasoning_effort=high", status=1)
+    assert "models.strong.extra_body" in changed.err

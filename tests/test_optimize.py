@@ -1,10 +1,12 @@
 """The search, through `evolve.optimize`, on problems whose true scores are known."""
 
 import asyncio
+import itertools
 import json
 import random
 import re
 
+import numpy as np
 import pytest
 
 import evolve
@@ -160,7 +162,7 @@ def test_other_items_or_settings_are_refused_by_name(tmp_path):
     world = World(tmp_path)
     world.optimize(60)
     with pytest.raises(evolve.EvolveError, match="`validation`"):
-        world.optimize(60, validation=range(31, 51))
+        world.optimize(60, validation=range(31, 50))
     with pytest.raises(evolve.EvolveError, match=r"gate\.alpha was 0\.2"):
         world.optimize(60, "gate.alpha=0.1")
 
@@ -206,3 +208,69 @@ def test_a_large_corpus_is_not_repeated(tmp_path):
     train = [item for item in world.evaluated if item < 2000]
     assert len(set(train)) == len(train)
     assert max(map(world.evaluated.count, world.evaluated)) == 2  # a mutant and its parent
+
+
+@pytest.mark.parametrize(
+    ("overrides", "changes", "cause"),
+    [
+        ([], {"validation": [30]}, "use seeds as items"),
+        ([], {"test": [50, 51]}, "test has 2 items"),
+        ([], {"test": range(45, 70)}, "5 test items are also in"),
+        (["name=other"], {}, "population="),
+        (["budget.iterations=1"], {}, "raise budget.iterations"),
+    ],
+)
+def test_a_set_up_that_cannot_give_an_honest_figure_is_refused(tmp_path, overrides, changes, cause):
+    world = World(tmp_path)
+    with pytest.raises(evolve.EvolveError, match=cause):
+        world.optimize(400, *overrides, **changes)
+    assert not world.evaluated
+
+
+def test_a_sorted_test_split_is_sampled_all_over(tmp_path):
+    world = World(tmp_path)
+    world.optimize(400, test=range(1000, 2000))
+    assert 1300 < np.mean([item for item in world.evaluated if item >= 1000]) < 1700
+
+
+def test_an_evaluator_that_breaks_down_stops_the_run_and_leaves_no_scores(tmp_path):
+    world, calls = World(tmp_path), itertools.count()
+
+    def expiring(files, item):
+        if next(calls) >= 60:
+            raise PermissionError("the licence has expired")
+        return world.evaluate(files, item)
+
+    with pytest.raises(evolve.EvolveError, match="licence has expired"):
+        world.optimize(1000, evaluate=expiring)
+    assert next(calls) < 150
+    assert world.optimize(1000).improved
+    assert "crashed" not in dict(rows(world.population, "SELECT status, 1 FROM evaluations"))
+
+
+def test_outcomes_are_stored_whatever_they_hold_but_for_keys(tmp_path, monkeypatch):
+    key = "0123456789-not-a-real-key"
+    monkeypatch.setenv("SERVICE_API_KEY", key)
+
+    def evaluate(files, item):
+        summary = {"loss": np.float32("nan"), "steps": np.arange(2), "file": tmp_path}
+        return evolve.Outcome(np.float32(0.5), f"sent {key}", summary=summary, details={"key": key})
+
+    world = World(tmp_path)
+    world.optimize(60, evaluate=evaluate)
+    [(summary, *rest)] = rows(world.population, "SELECT summary, trace, details FROM evaluations LIMIT 1")
+    assert json.loads(summary) == {"loss": None, "steps": [0, 1], "file": str(tmp_path)}
+    assert rest == ["sent [hidden]", '{"key": "[hidden]"}']
+
+
+@BOTH
+def test_a_dollar_cap_ends_in_a_verdict_when_only_edits_cost_dollars(tmp_path, search):
+    rng = random.Random(0)
+    result = evolve.optimize(
+        {"prompt.md": "# Rules\n\n- Be brief.\n"},
+        lambda files, item: len(files["prompt.md"]) + rng.gauss(0, 30),
+        **SPLITS,
+        population=tmp_path / "paid",
+        overrides=["models=simulated", "budget.usd=1", f"search={search}"],
+    )
+    assert result.improved and result.summary.usd <= 1

@@ -27,7 +27,7 @@ def test_a_run_improves_the_agent_and_git_tells_the_story(evolve):
         assert words in finished.out
     assert "Smallest gain" in finished.err
     story = git(CS, "log", "--graph", "--all")
-    assert "Merge candidate/" in story and "Simulated note" in story and "no real model" in story
+    assert "Merge candidate/" in story and "Simulated note" in story and "stand-in models" in story
     assert "+- " in git(CS, "diff", "baseline", "best")
     assert git(CS, "rev-parse", "best") == git(CS, "rev-parse", "main")
 

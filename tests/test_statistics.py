@@ -6,7 +6,7 @@ from scipy.stats import t
 
 from evolve.search.pooled.evidence import Evidence
 from evolve.search.pooled.sequential import LOOKS, look
-from evolve.search.statistics import estimate, student_975
+from evolve.search.statistics import estimate, estimate_gain, student_975
 
 
 def differences(rng, pairs, items, rate=0.5, gain=0.0, quirk=0.0):
@@ -60,6 +60,16 @@ def test_intervals_cover_the_truth_although_items_repeat():
 def test_a_few_ties_are_not_certainty():
     tied = estimate([(str(item), 0.0) for item in range(8)])
     assert tied.low < -0.2 < 0.2 < tied.high
+
+
+@pytest.mark.parametrize("win", [1, 100, 0.01])
+def test_repeats_on_three_items_prove_no_gain_on_any_scale(win):
+    assert estimate_gain([(str(at % 3), win) for at in range(90)]).low < 0
+    assert estimate_gain([(str(at), win) for at in range(25)]).low > 0
+
+
+def test_two_untied_items_never_pass_a_gate():
+    assert not gate([(str(at), float(at < 2)) for at in range(40)], 0.2)[0]
 
 
 def test_the_student_quantile_is_scipys():

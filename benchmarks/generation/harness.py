@@ -66,7 +66,7 @@ def generate_command(url, corpus, *overrides):
     models = [f"models.{role}.model=openai/simulated/{role}" for role in ROLES]
     return [
         *(sys.executable, "-m", "evolve", "generate", f"documents={corpus}", "name=data"),
-        *("models=simulated", *models, f"models.default.api_base={url}"),
+        *("models=simulated", *models, f"models.default.api_base={url}", "models.default.price=[2,10]"),
         *(f"concurrency={CONCURRENCY}", "budget.evaluations=1000000", "generate.sample=0", *overrides),
     ]
 

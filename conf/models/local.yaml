@@ -21,6 +21,5 @@ search:
   trajectories: 3
   implementer: rule
 default_budget:
-  usd: null
   evaluations: null
   iterations: 1

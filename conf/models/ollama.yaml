@@ -1,5 +1,5 @@
 # @package _global_
-# Ollama silently drops what does not fit num_ctx, so documents are cut to fit it.
+# Ollama is sent context_tokens as num_ctx, and documents are cut to fit it.
 models:
   default:
     model: ollama_chat/qwen3.5:27b
@@ -7,6 +7,5 @@ models:
     context_tokens: 32768
     concurrency: 4
     price: 0
-    extra_body: {num_ctx: "${models.default.context_tokens}"}
   weak: {model: "ollama_chat/qwen3.5:4b", temperature: 1.0}
   strong: {temperature: 1.0}

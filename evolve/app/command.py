@@ -44,7 +44,7 @@ def command_problem(config: Config, given: CommandSettings) -> Problem:
     root = Path(config.agent).expanduser().resolve()
     settings, editable = _absolute(config, given), Editable(given.editable, given.command)
     splits, notices = command_items(settings.items, config.split)
-    items, values, contents = itemise(splits)
+    items, values, contents = itemise(splits, config.split.seed)
     if not all(fits_a_variable(str(value)) for value in values.values()):
         notices.append("Some items are too long for EVOLVE_ITEM: the command must read EVOLVE_ITEM_FILE.")
     if files := _baseline_of(Folder(config.folder), root):

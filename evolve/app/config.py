@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, Valida
 from evolve.datasets.settings import GenerateSettings
 from evolve.documents import ReaderSettings
 from evolve.errors import EvolveError
+from evolve.models.backends import is_simulated
 from evolve.models.replies import explain
 from evolve.models.settings import ROLES, BudgetSettings, ModelSettings
 from evolve.search.settings import GateSettings, SearchSettings, SelectionSettings
@@ -79,10 +80,17 @@ class Config(Settings):
 
     @property
     def caps(self) -> BudgetSettings:
-        caps = self.budget if self.budget != BudgetSettings() else self.default_budget
+        caps = self.budget if self.budget != BudgetSettings() else self._default_caps
         if caps == BudgetSettings():
             raise EvolveError("a run needs a cap: set budget.usd, or another of the budget keys")
         return caps
+
+    @property
+    def _default_caps(self) -> BudgetSettings:
+        """The default dollar cap is there for real money, so a run on stand-ins alone has none."""
+        names = [str(role["model"]) for role in self.models.values() if role.get("model")]
+        imaginary = names and all(map(is_simulated, names))
+        return self.default_budget.model_copy(update={"usd": None} if imaginary else {})
 
     def models_for(self, roles: Iterable[str]) -> dict[str, ModelSettings]:
         return {role: self._model(role) for role in roles}

@@ -1,7 +1,6 @@
 """`evolve generate`: the data set that a configuration describes."""
 
 import asyncio
-import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, closing
 from dataclasses import asdict
@@ -18,7 +17,7 @@ from evolve.datasets.shelf import Shelf
 from evolve.datasets.tasks import DatasetTask
 from evolve.documents import Corpus, Document
 from evolve.errors import EvolveError
-from evolve.journal import Journal, Mutant, digest
+from evolve.journal import Journal, Mutant
 from evolve.population.agents import Agent, Memory
 from evolve.population.folder import Folder
 from evolve.population.refs import BASELINE, BEST, MAIN, Refs
@@ -55,9 +54,7 @@ async def _generate(
 ) -> None:
     # NAME@best moves on and the baseline agent comes with a release, but a data set keeps its own copy.
     named = agent.commit or not config.agent
-    contents = {
-        "agent": str(config.agent) if named else digest(json.dumps(dict(agent.files), sort_keys=True))
-    }
+    contents = {"agent": str(config.agent) if named else agent.digest}
     sections = ("documents", "domain", "reader", "split", "generate")
     async with (
         open_session(config, "dataset", config.domain.roles, sections, contents) as session,

@@ -14,25 +14,33 @@ from evolve.errors import EvolveError
 from evolve.journal import Item, digest
 from evolve.tasks.command.items import read_items
 
-_LEAST = {"train": 2, "validation": 1}
+_LEAST = {"train": 2, "validation": 3, "test": 3}  # repeats on one item do not count as more evidence
 _SPLITS = ("train", "validation", "test")
 _SEEDS = (32, 500, 500)  # training seeds recur, so that edits are compared on the same ones
 
 
-def itemise(splits: Mapping[str, Iterable[Any]]) -> tuple[list[Item], dict[str, Any], dict[str, str]]:
+def itemise(
+    splits: Mapping[str, Iterable[Any]], seed: int
+) -> tuple[list[Item], dict[str, Any], dict[str, str]]:
     """The items, each id's value, and each split's digest."""
-    items, values, contents = [], {}, {}
+    items, values = [], {}
+    described: dict[str, list[str]] = {split: [] for split in _SPLITS}
     for split, given in splits.items():
-        texts = []
+        texts = described[split]
         for position, value in enumerate(given):
             key = f"{split}/{position}"
             texts.append(_describe(value))
             items.append(Item(id=key, split=split, name=key, title=texts[-1][:80]))
             values[key] = value
-        if len(texts) < _LEAST.get(split, 0):
-            raise EvolveError(f"{split} has {len(texts)} items, and needs at least {_LEAST[split]}")
-        contents[split] = digest("\n".join(texts))
-    return items, values, contents
+        if len(texts) < _LEAST[split] and (texts or split != "test"):
+            raise EvolveError(
+                f"{split} has {len(texts)} items, and needs at least {_LEAST[split]}; "
+                "for a single noisy problem, use seeds as items"
+            )
+    if seen := _telling(described["test"]) & {*described["train"], *described["validation"]}:
+        raise EvolveError(f"{len(seen)} test items are also in train or validation: keep them in one split")
+    random.Random(seed).shuffle(items)  # a gate or a test may reach only the start of a sorted file
+    return items, values, {split: digest("\n".join(described[split])) for split in splits}
 
 
 def command_items(paths: Sequence[Path], split: SplitSettings) -> tuple[dict[str, list[Any]], list[str]]:
@@ -55,6 +63,11 @@ def command_items(paths: Sequence[Path], split: SplitSettings) -> tuple[dict[str
         except EvolveError as error:
             raise EvolveError(f"task.items: {str(error).replace('documents', 'different items')}") from None
     return dict(zip(_SPLITS, parts, strict=False)), [f"Skipped {repeats} repeated items."] * bool(repeats)
+
+
+def _telling(descriptions: Iterable[str]) -> set[str]:
+    """Those that tell one item from another, which the default `<Thing object>` does not."""
+    return {text for text in descriptions if not re.search(r"<[^<>]+>", text)}
 
 
 def _describe(value: Any) -> str:

@@ -59,29 +59,30 @@ def optimize(
     docs/own-task.md describes the functions and the overrides.
     """
     folder = Folder(Path(population).resolve())
+    if any(each.partition("=")[0] in ("name", "populations") for each in overrides):
+        raise EvolveError("optimize takes the run's folder as population=..., not as an override")
     config = compose(["task=function", *overrides])
     config = config.model_copy(update={"populations": folder.path.parent, "name": folder.path.name})
     assert config.task.kind == "function"
-    goal, splits = (
-        config.task.goal,
-        {"train": train, "validation": validation, "test": () if test is None else test},
-    )
-    items, values, contents = itemise(splits)
+    splits = {"train": train, "validation": validation, "test": () if test is None else test}
+    items, values, contents = itemise(splits, config.split.seed)
     # On a cluster, `concurrency` is the workers', and says nothing of whether `propose` is thread-safe.
-    with ThreadPoolExecutor(config.concurrency if config.executor.kind == "local" else 1) as threads:
-        call = Caller(threads)
-        problem = Problem(
-            agent=_agent(agent),
-            items=items,
-            values=values,
-            open_task=partial(_open_task, evaluate, call, goal),
-            contents=contents,
-            proposer=(lambda session: FunctionProposer(propose, call, session.journal)) if propose else None,
-        )
-        try:
-            _wait_for(run_search(config, problem, Watcher()))
-        except Interrupted as stop:
-            raise KeyboardInterrupt(str(stop)) from None
+    threads = ThreadPoolExecutor(config.concurrency if config.executor.kind == "local" else 1)
+    call = Caller(threads)
+    problem = Problem(
+        agent=_agent(agent),
+        items=items,
+        values=values,
+        open_task=partial(_open_task, evaluate, call, config.task.goal),
+        contents=contents,
+        proposer=(lambda session: FunctionProposer(propose, call, session.journal)) if propose else None,
+    )
+    try:
+        _wait_for(run_search(config, problem, Watcher()))
+    except Interrupted as stop:
+        raise KeyboardInterrupt(str(stop)) from None
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for a slow function
     summary = summarise(folder)
     files = dict(Repository(folder.agent).files(summary.best.sha))
     tested = any(item.split == "test" for item in items)

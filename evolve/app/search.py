@@ -1,6 +1,5 @@
 """Assembles a search from its parts, runs it, and takes the final figure."""
 
-import json
 import math
 from collections import Counter
 from dataclasses import asdict
@@ -10,7 +9,6 @@ from evolve.app.config import Config
 from evolve.app.problem import Problem
 from evolve.app.session import Session, open_session
 from evolve.errors import EvolveError
-from evolve.journal import digest
 from evolve.population.lineage import Population
 from evolve.population.repository import Repository
 from evolve.report.progress import Watcher
@@ -39,7 +37,7 @@ async def run_search(config: Config, problem: Problem, watcher: Watcher, recheck
     sections = ["task", "search", "selection", "gate", *problem.sections]
     # NAME@best moves on and the baseline agent comes with a release, but a population keeps its own copy.
     fixed = (config.agent and problem.agent.commit) or (not config.agent and config.task.kind == "autodata")
-    agent = str(config.agent) if fixed else digest(json.dumps(dict(problem.agent.files), sort_keys=True))
+    agent = str(config.agent) if fixed else problem.agent.digest
     async with (
         open_session(config, "search", roles, sections, {"agent": agent, **problem.contents}) as session,
         problem.open_task(session) as task,
@@ -65,6 +63,8 @@ def search_share(config: Config, problem: Problem, recheck_share: float) -> floa
     least = math.ceil(config.search.least_budget(sizes["train"], sizes["validation"]) / share)
     if (config.caps.evaluations or least) < least:
         raise EvolveError(f"budget.evaluations is too small for one verdict: give at least {least}")
+    if config.search.method == "pooled" and config.caps.iterations == 1:
+        raise EvolveError("search=pooled tries an iteration's edits in later ones: raise budget.iterations")
     return share
 
 
@@ -90,7 +90,7 @@ def _lab(session: Session, problem: Problem, task: Task, population: Population,
         raise EvolveError(
             "the agent has seen other documents since this run began: name its commit in agent="
         )
-    allowance = Allowance(session.budget, journal)
+    allowance = Allowance(session.budget, journal, config.search.runs_per_edit)
     evaluator = Evaluator(task, problem.values, journal, allowance, jobs, config.concurrency, config.seed)
     return Lab(config.search, journal, population, evaluator, train, validation, test, config.seed)
 
@@ -110,7 +110,6 @@ async def _search(
     journal.note("result", None)
     workshop = Workshop(lab, task, proposer)
     await Search(lab, screening, workshop, gate, config.selection.temperature, jobs, watcher.verdict).run()
-    journal.note("out of ideas", lab.out_of_ideas)
     journal.note("searched", budget.caps.model_dump())
     budget.share = 1
 

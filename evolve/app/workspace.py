@@ -17,7 +17,8 @@ from evolve.population.folder import Folder
 MAY_CHANGE = re.compile(
     r"(name|populations|documents|agent|concurrency|search\.parallel|(default_)?budget\..*"
     r"|task\.(read|write|env|gpus|sandbox|network)|generate\.(examples|pilot|sample|sample_share|benchmarks)"
-    r"|models\.\w+\.(api_base|api_key_env|timeout|patience|concurrency|context_tokens|structured|price.*))"
+    r"|models\.\w+\.(api_base|api_key_env|timeout|patience|concurrency|context_tokens|structured|price.*"
+    r"|extra_body\.provider\.max_price\.\w+))"
 )
 
 
@@ -62,7 +63,8 @@ def _changed(journal: Journal, settings: dict[str, Any], contents: Mapping[str, 
         if new != old and not grown and not MAY_CHANGE.fullmatch(key):
             return f"{key} was {old} and is now {new}"
     for key in now.keys() - before.keys():
-        if before and key.startswith("domain.accept.") and now[key] is not None:
+        free_form = key.startswith("domain.accept.") or ".extra_body." in key
+        if before and free_form and now[key] is not None and not MAY_CHANGE.fullmatch(key):
             return f"{key} is new"
     for key, digest in journal.fact("contents", {}).items():
         if contents.get(key) != digest:

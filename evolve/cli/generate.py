@@ -16,14 +16,12 @@ def execute(arguments: Namespace) -> None:
     from evolve.app.compose import compose
     from evolve.app.generate import DEFAULTS, generate
     from evolve.report.generating import closing_words, watch
-    from evolve.report.terminal import console, plain
+    from evolve.report.terminal import show, tell
 
     summary = generate(compose([*DEFAULTS, *arguments.overrides], arguments.config_dir), watch)
     if summary.skipped:
-        console(stderr=True).print(plain(f"Skipped {summary.skipped_summary}"), soft_wrap=True)
-    out = console()
-    for piece in closing_words(summary):
-        out.print(piece, soft_wrap=isinstance(piece, str))
+        tell(f"Skipped {summary.skipped_summary}")
+    show(closing_words(summary))
     if not summary.finished_documents:
         raise EvolveError(f"{summary.stopped} ran out before one document was finished: raise it")
     if not summary.examples:

@@ -9,9 +9,9 @@ def backend_name(model: ModelSettings) -> str:
     return model.provider if model.provider in ("simulated", "local") else "remote"
 
 
-def is_simulated(model: ModelSettings) -> bool:
+def is_simulated(name: str) -> bool:
     """Also true of the stand-in when a server offers it, as `openai/simulated/weak`."""
-    return "simulated" in model.model.split("/")[:-1]
+    return "simulated" in name.split("/")[:-1]
 
 
 def open_backend(name: str) -> Backend:

@@ -115,7 +115,9 @@ class Gateway:
 
     async def _check(self, role: str, key: str) -> None:
         model = self.models[role]
-        brief = {"max_tokens": min(model.max_tokens, 256), "patience": min(model.patience, 3)}
+        # A thinking budget in `extra_body` must fit in `max_tokens`.
+        most = model.max_tokens if model.extra_body else min(model.max_tokens, 256)
+        brief = {"max_tokens": most, "patience": min(model.patience, 3)}
         request = Request(
             model.model_copy(update=brief), [Message(role="user", content=PROMPTS.render("check"))]
         )

@@ -31,14 +31,16 @@ gc.freeze()  # or every full collection walks the objects of that import again
 _RATES = ("input_cost_per_token", "output_cost_per_token")
 _CACHE_RATES = ("cache_read_input_token_cost", "cache_creation_input_token_cost")
 _INTRODUCED: set[str] = set()  # models whose entries in litellm's price list are ours, and are no prices
-_NO_CREDIT = re.compile(r"insufficient.(quota|credit)|credit balance|exceeded your current quota", re.I)
+_KEY_OWNERS = {f"{name.upper()}_API_KEY": name for name in ("openai", "anthropic", "openrouter")}
+_NO_CREDIT = re.compile(r"insufficient.(quota|credit)|credit balance", re.I)
+_MODERATED = re.compile(r"moderation|flagged", re.I)  # a 403 about one request, not about the key
 _UNREACHED = re.compile(r"cannot connect|connection refused|connection error", re.I)
 
 
 class RemoteModels:
     def prepare(self, role: str, model: ModelSettings) -> Price | None:
         try:
-            litellm.get_llm_provider(model.model)
+            provider = litellm.get_llm_provider(model.model)[1]
         except Exception:
             raise EvolveError(
                 f"models.{role}.model names no provider that litellm knows: write it as openai/NAME, "
@@ -48,6 +50,12 @@ class RemoteModels:
             raise EvolveError(
                 f"models.{role}.api_base holds a password: take it out, export the key, and name its "
                 f"variable in models.{role}.api_key_env"
+            )
+        owner = _KEY_OWNERS.get(model.api_key_env or "")
+        if owner and not model.api_base and provider != owner:
+            raise EvolveError(
+                f"{model.api_key_env} would be sent to {provider}: name that provider's key in "
+                f"models.{role}.api_key_env"
             )
         if model.api_key_env and not os.environ.get(model.api_key_env):
             if not re.fullmatch(r"[A-Z][A-Z0-9_]*", model.api_key_env):
@@ -124,7 +132,9 @@ def _arguments(request: Request) -> dict[str, Any]:
 
 def _extra(model: ModelSettings) -> dict[str, Any]:
     # For these two, litellm puts unknown arguments in the body itself and would send "extra_body" as a field.
-    if model.provider in ("anthropic", "ollama_chat") or not model.extra_body:
+    if model.provider == "ollama_chat":  # Ollama silently drops what does not fit
+        return {"num_ctx": model.context_tokens, **model.extra_body}
+    if model.provider == "anthropic" or not model.extra_body:
         return dict(model.extra_body)
     return {"extra_body": dict(model.extra_body)}
 
@@ -154,12 +164,12 @@ def _classify(error: Exception, model: ModelSettings) -> Exception:
     status = getattr(error, "status_code", None)
     if status == 402 or _NO_CREDIT.search(words):
         return EvolveError(f"{model.model} is out of credit: {cause}")
+    if status in (400, 413, 422) or (status == 403 and _MODERATED.search(words)):
+        return Unresolved(f"{model.model} refused the request: {cause}")
     if status in (401, 403):
         return EvolveError(f"{model.model} refused the API key ({model.api_key_env or 'none set'}): {cause}")
     if status == 404:
         return EvolveError(f"{model.model} was not found; check its name and api_base: {cause}")
-    if status in (400, 413, 422):
-        return Unresolved(f"{model.model} refused the request: {cause}")
     never_ran = status in (429, 502, 503, 529) or bool(_UNREACHED.search(words))
     answered = bool(getattr(error, "litellm_response_headers", None)) and status != 408
     return Transient(cause, _retry_after(error), maybe_billed=not (never_ran or answered))

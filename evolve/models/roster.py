@@ -20,8 +20,7 @@ class Roster:
                     f"budget.usd cannot be held, because the price of {model.model} is unknown: set "
                     f"'models.{role}.price=[INPUT,OUTPUT]' in dollars per million tokens, or 0 if it is free"
                 )
-        self.simulated = any(map(is_simulated, models.values()))
-        self.unpriced = sorted(role for role, model in self.models.items() if not model.price)
+        self.simulated = any(is_simulated(model.model) for model in models.values())
 
     def backend(self, role: str) -> Backend:
         return self.backends[backend_name(self.models[role])]

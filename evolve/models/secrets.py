@@ -24,11 +24,23 @@ def secrets_of(api_base: str | None, api_key_env: str | None) -> list[str]:
     return [value for value in (*in_url, *in_environment) if value and len(value) >= 8]
 
 
+def keys_in_environment() -> list[str]:
+    """Short values are left out: a placeholder such as `anything` is also a word."""
+    names = ("_API_KEY", "_TOKEN", "_SECRET", "_ACCESS_KEY")
+    return [value for name, value in os.environ.items() if name.endswith(names) and len(value) >= 20]
+
+
 def public_address(endpoint: str) -> str:
     return redact(endpoint, secrets_of(endpoint, None))
 
 
-def redact(text: str, secrets: Iterable[str] = ()) -> str:
+def hide(text: str, secrets: Iterable[str]) -> str:
     for secret in secrets:
         text = text.replace(secret, HIDDEN)
+    return text
+
+
+def redact(text: str, secrets: Iterable[str] = ()) -> str:
+    """Also hides whatever only looks like a key."""
+    text = hide(text, secrets)
     return _IN_URL.sub(lambda found: (found[1] or "") + HIDDEN, _KEY_SHAPED.sub(HIDDEN, text))

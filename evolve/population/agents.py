@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from evolve.errors import EvolveError
-from evolve.journal import Journal
+from evolve.journal import Journal, digest
 from evolve.population.folder import Folder, find_population
 from evolve.population.patch import PatchError, check_path
 from evolve.population.repository import Files, Repository
@@ -31,6 +31,10 @@ class Agent:
     commit: str | None = None
     population: Folder | None = None
 
+    @property
+    def digest(self) -> str:
+        return digest(json.dumps(dict(self.files), sort_keys=True))
+
 
 def load_agent(name: str, populations: Path = Path("populations")) -> Agent:
     path = Path(name).expanduser()
@@ -44,7 +48,8 @@ def load_agent(name: str, populations: Path = Path("populations")) -> Agent:
     population, revision = name, "best"
     if "@" in name and not path.exists():
         population, _, revision = name.rpartition("@")
-    folder = find_population(population, populations)
+    sought = "folder or population" if population == name else "population"
+    folder = find_population(population, populations, sought)
     repository = Repository(folder.agent)
     if not (commit := repository.resolve(revision)):
         names = repository.git("for-each-ref", "--format=%(refname:short)").split()

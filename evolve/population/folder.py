@@ -24,7 +24,7 @@ class Folder:
         return self.path / "config.yaml"
 
 
-def find_population(name: str, populations: Path = Path("populations")) -> Folder:
+def find_population(name: str, populations: Path = Path("populations"), sought: str = "population") -> Folder:
     """By name, or by path."""
     for path in (populations / name, Path(name).expanduser()):
         if Folder(path).journal.is_file():
@@ -33,5 +33,5 @@ def find_population(name: str, populations: Path = Path("populations")) -> Folde
     names = [str(journal.parent.relative_to(populations)) for journal in journals]
     near = difflib.get_close_matches(name, names, cutoff=0.4)
     raise EvolveError(
-        f"there is no population {name}" + (f"; did you mean {' or '.join(near)}?" if near else "")
+        f"there is no {sought} {name}" + (f"; did you mean {' or '.join(near)}?" if near else "")
     )

@@ -17,7 +17,7 @@ class Population:
     def __init__(self, repository: Repository, journal: Journal, baseline: Files) -> None:
         self.repository, self._journal = repository, journal
         self._refs = Refs(repository, journal)
-        self._footer = "\n\nSimulated: no real model took part." if journal.fact("simulated") else ""
+        self._footer = "\n\nSimulated: stand-in models took part." if journal.fact("simulated") else ""
         self._changed_lines: dict[int, list[str]] = {}
         self.edits = {edit.id: edit for edit in journal.select(Edit)}
         self.mutants = {mutant.id: mutant for mutant in journal.select(Mutant)}

@@ -11,7 +11,7 @@ from evolve.report.measures import OPTIMISTIC, SEEN_BEFORE, SPLITS, Measure, mea
 from evolve.report.reading import Reading, Run
 from evolve.report.revision import Revision
 from evolve.report.trajectories import trajectory
-from evolve.search.statistics import Estimate, estimate
+from evolve.search.statistics import Estimate, estimate_gain
 
 Pair = tuple[Run, Run]
 _QUESTIONS = 3
@@ -97,7 +97,7 @@ def _bias(reading: Reading, split: str) -> str | None:
 def _compare(found: Behaviour, a: Reading, b: Reading, pairs: Sequence[Pair]) -> None:
     found.measures = [measure(a, [run for run, _ in pairs]), measure(b, [run for _, run in pairs])]
     differences = [(old.item, _score(b, new, b.worst) - _score(a, old, a.highest)) for old, new in pairs]
-    found.gain = estimate(differences)
+    found.gain = estimate_gain(differences)
     if unresolved := sum(run.status == "unresolved" for pair in pairs for run in pair):
         found.caveats.append(f"{unresolved} runs were unresolved, and count against B in the gain.")
     by_item = defaultdict(list)

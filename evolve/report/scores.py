@@ -12,7 +12,7 @@ from evolve.journal import Evaluation
 from evolve.report.closing import table
 from evolve.report.numbers import with_interval
 from evolve.report.terminal import SIMULATED, dollars, plain
-from evolve.search.statistics import Estimate, estimate
+from evolve.search.statistics import Estimate, estimate, estimate_gain
 
 _ALPHA = 0.05
 
@@ -78,7 +78,7 @@ def score_agents(
         gain = (
             None
             if same
-            else estimate([(row[name].item, row[name].score - row[first].score) for row in whole])
+            else estimate_gain([(row[name].item, row[name].score - row[first].score) for row in whole])
         )
         agents.append(
             AgentScore(

@@ -114,6 +114,10 @@ def _trouble(journal: Journal, rounds: dict[str, int], edits: dict[str, int]) ->
         return f"no example was accepted; most rounds ended as '{commonest}', so {advice}"
     if not edits:
         return "the budget ran out before any edit was written: raise it"
+    if edits.keys() - {"invalid"} == {"pending"} and not journal.rows(
+        "SELECT 1 FROM edits WHERE runs UNION ALL SELECT 1 FROM mutants WHERE id LIMIT 1"
+    ):
+        return "the budget ran out before any edit was tried: raise it"
     if edits.keys() == {"invalid"} and (last := journal.find(Edit, "1 ORDER BY id DESC")):
         return (
             f"no edit could be applied (the last: {' '.join(last.reason.split())[:200]}); choose a stronger "

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from rich.console import Console, RenderableType
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-SIMULATED = "Simulated: no real model took part, and the dollars are imaginary."
+SIMULATED = "Simulated: stand-in models took part, and their dollars are imaginary."
 
 
 def console(*, stderr: bool = False) -> Console:

@@ -10,8 +10,8 @@ _CAUTION = 0.9  # a forecast from mean costs must leave room for the dear ones
 
 
 class Allowance:
-    def __init__(self, budget: Budget, journal: Journal) -> None:
-        self.budget = budget
+    def __init__(self, budget: Budget, journal: Journal, runs_per_edit: float = math.inf) -> None:
+        self.budget, self._runs_per_edit = budget, runs_per_edit
         [(done, usd, tokens)] = journal.rows(
             "SELECT count(*), total(usd), total(tokens) FROM evaluations WHERE status != 'started'"
         )
@@ -35,6 +35,9 @@ class Allowance:
         ):
             if cost and self.finished:
                 left = min(left, _CAUTION * (budget.cap(cap) - spent) * self.finished / cost - self._open)
+        if math.isinf(left) and self.edits and not budget.caps.iterations:  # evaluations are free
+            spent = max(budget.spent.usd / budget.cap("usd"), budget.spent.tokens / budget.cap("tokens"))
+            left = self._runs_per_edit * self.edits / spent - self.used if spent else left
         return math.floor(left) if math.isfinite(left) else left
 
     @property

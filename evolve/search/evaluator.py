@@ -1,15 +1,18 @@
 """Runs evaluations, a bounded number at once, and each only once."""
 
 import asyncio
+import json
 import math
 import zlib
 from collections import deque
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from evolve.errors import EvolveError, Unresolved
 from evolve.journal import Evaluation, Journal
 from evolve.models.budget import cost_of_calls
+from evolve.models.secrets import hide, keys_in_environment
 from evolve.population.repository import Files
 from evolve.prompts import shorten
 from evolve.search.allowance import Allowance
@@ -19,6 +22,7 @@ from evolve.tasking import Jobs
 
 MAX_TRACE_CHARS = 400_000
 _WINDOW = 16  # the run stops when half of this many evaluations in a row are unresolved
+_STREAK = 24  # crashes in a row that may be the fault of something other than the scaffolds
 
 
 class Evaluator:
@@ -37,6 +41,8 @@ class Evaluator:
         self._slots = asyncio.Semaphore(concurrency)
         self._waiting: set[asyncio.Future[Evaluation]] = set()
         self._unresolved: deque[bool] = deque(maxlen=_WINDOW)
+        self._crashes: list[Evaluation] = []  # since the last score
+        self._keys = keys_in_environment()
         for (score,) in journal.db.execute("SELECT score FROM evaluations WHERE purpose != 'test'"):
             self.scale.add(score)
 
@@ -87,7 +93,28 @@ class Evaluator:
         self._unresolved.append(run.status == "unresolved")
         if run.status == "unresolved" and sum(self._unresolved) >= _WINDOW // 2:
             raise EvolveError(f"half of the evaluations end without a result: {run.trace}")
+        self._watch_for_breakdown(run)
         return run
+
+    def _watch_for_breakdown(self, run: Evaluation) -> None:
+        """An evaluator that has stopped working must not use up the budget and pass for bad scaffolds."""
+        streak = self._crashes
+        if run.status == "scored":
+            streak.clear()
+        elif run.status == "crashed":
+            streak.append(run)
+        if len(streak) < max(_STREAK, self.concurrency):
+            return
+        record = "SELECT avg(status = 'scored') FROM evaluations WHERE agent = ? AND id < ?"
+        start = min(crash.id or 0 for crash in streak)
+        unedited = {crash.agent for crash in streak if not crash.edits}
+        if any((self._journal.value(record, agent, start) or 0) >= 0.5 for agent in unedited):
+            for crash in streak:
+                self._journal.save(replace(crash, status="started", score=None))
+            raise EvolveError(
+                f"{len(streak)} evaluations in a row crashed, also of an agent that used to work. "
+                f"Put that right, and the same command continues:\n{shorten(run.trace, 1500)}"
+            )
 
     async def _evaluate(self, run: Evaluation, files: Files, luck: str) -> None:
         seed = zlib.crc32(f"{self._seed} {luck}".encode()) >> 1
@@ -96,6 +123,9 @@ class Evaluator:
             _write_down(await self._task.evaluate(files, trial), run)
         except Unresolved as error:
             run.status, run.trace = "unresolved", str(error)
+        if self._keys:  # a traceback or a program's output may quote one
+            run.trace = hide(run.trace, self._keys)
+            run.details = json.loads(hide(json.dumps(run.details), self._keys))
 
 
 def _write_down(outcome: Outcome, run: Evaluation) -> None:

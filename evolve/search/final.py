@@ -6,9 +6,8 @@ from typing import Any
 
 from evolve.search.duel import Duel
 from evolve.search.parts import Lab
-from evolve.search.statistics import estimate
-
-_ONE_PASS = 25  # pairs that are worth running however short the search was, if the budget allows
+from evolve.search.settings import ONE_PASS
+from evolve.search.statistics import estimate, estimate_gain
 
 
 async def final_test(lab: Lab, share_for_pairs: float) -> tuple[Duel, dict[str, Any]] | None:
@@ -21,14 +20,14 @@ async def final_test(lab: Lab, share_for_pairs: float) -> tuple[Duel, dict[str, 
     key = str(population.best.id)
     if plans.get(key, 0) < 2:
         share = lab.settings.test_share
-        wanted = max(allowance.used * share / (1 - share) / 2, min(len(lab.test), _ONE_PASS))
+        wanted = max(allowance.used * share / (1 - share) / 2, min(len(lab.test), ONE_PASS))
         plans[key] = math.floor(min(wanted, max(allowance.left, 0) * share_for_pairs / 2))
         journal.note("tests", plans)
     duel = Duel(lab.evaluator, population, "test", "test", population.best, population.baseline, lab.test)
     await duel.reach(plans[key])
     if len(duel.pairs) < 2:
         return None
-    gain, (best, baseline) = estimate(duel.differences), map(estimate, duel.scores)
+    gain, (best, baseline) = estimate_gain(duel.differences), map(estimate, duel.scores)
     return duel, {
         "candidate": population.best.id,
         "gain": asdict(gain),

@@ -5,6 +5,7 @@ from asyncio import Future
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from evolve.errors import BudgetExhausted
 from evolve.journal import Evaluation, Iteration, Mutant
 from evolve.search import selection
 from evolve.search.parts import Gate, Lab, Screening
@@ -57,10 +58,14 @@ class Search:
         runs = await gather_all(minibatch)
         self.workshop.refuse_broken_baseline(runs)
         wanted = await self.screening.learn(iteration, runs)
-        edits = await self.workshop.propose(iteration, runs, wanted)
-        if mutant := self.screening.mutant(parent, edits):
-            await self.send_to_gate(mutant)
-        iteration.done = True
+        try:
+            edits = await self.workshop.propose(iteration, runs, wanted)
+        except BudgetExhausted:  # the edits so far may still be worth a gate; a larger budget takes this up
+            self.lab.can_afford_ideas = False
+        else:
+            if mutant := self.screening.mutant(parent, edits):
+                await self.send_to_gate(mutant)
+            iteration.done = True
         self.lab.journal.save(iteration)
         self.lab.population.publish()
         self.lab.open_iterations -= 1

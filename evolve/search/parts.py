@@ -15,7 +15,7 @@ from evolve.search.deck import Deck
 from evolve.search.duel import Duel
 from evolve.search.evaluator import Evaluator
 from evolve.search.settings import SearchSettings
-from evolve.search.statistics import estimate
+from evolve.search.statistics import estimate_gain
 
 if TYPE_CHECKING:
     from asyncio import Future
@@ -71,6 +71,7 @@ class Lab:
         self.deck = Deck(self.train, self.seed, int(dealt))
         self.open_iterations = self.open_gates = 0
         self.failed_proposals = 0  # in a row, on the present best
+        self.can_afford_ideas = True
 
     @property
     def allowance(self) -> Allowance:
@@ -82,8 +83,8 @@ class Lab:
 
     @property
     def out_of_ideas(self) -> bool:
-        """So many proposals in a row were invalid or repeats that more would only waste money."""
-        return self.failed_proposals >= 24
+        """No more can be paid for, or so many in a row were invalid or repeats that more would be a waste."""
+        return not self.can_afford_ideas or self.failed_proposals >= 24
 
     def run(self, key: str, parent: Mutant, item: str, edits: list[int]) -> "Future[Evaluation]":
         """Evaluate a candidate, with edits, on a training item."""
@@ -98,6 +99,6 @@ class Lab:
 
 def note_gain(mutant: Mutant, duel: Duel) -> None:
     mutant.pairs = len(duel.pairs)
-    gain = estimate(duel.differences)
+    gain = estimate_gain(duel.differences)
     if math.isfinite(gain.error):
         mutant.gain, mutant.error, mutant.low, mutant.high = gain.mean, gain.error, gain.low, gain.high

@@ -12,6 +12,7 @@ from evolve.search.workshop import Brief, Proposal
 from evolve.tasking import gather_all
 
 _MOST_HISTORY = 24_000  # characters
+_MOST_FAILURES = 3  # analyses in a row
 
 
 class ModelProposer:
@@ -19,6 +20,7 @@ class ModelProposer:
         self._gateway, self._population, self._goal = gateway, population, goal
         self._style, self._repairs = STYLES[settings.implementer], settings.repairs
         self._room = min(gateway.models[role].prompt_chars for role in ("analyzer", "implementer"))
+        self._failures = 0
         size = len(self._reading(population.files(population.baseline)))
         if size > 0.7 * self._room:
             raise EvolveError(
@@ -32,7 +34,11 @@ class ModelProposer:
         try:
             causes = await analyze(self._gateway, brief, reading, past, self._style.analyzer_prompt)
         except Unresolved as error:
+            self._failures += 1
+            if self._failures >= _MOST_FAILURES:
+                raise EvolveError(f"models.analyzer keeps failing: {error}") from None
             return [Proposal("No analysis", "", None, f"the analyzer failed: {error}")]
+        self._failures = 0
         return await gather_all(
             self._implement(brief, number, cause, reading, past) for number, cause in enumerate(causes)
         )

@@ -12,8 +12,7 @@ from statistics import fmean
 from evolve.errors import BudgetExhausted
 from evolve.journal import Evaluation
 from evolve.search.parts import Lab
-
-_ONE_PASS = 25  # runs that are worth making however short the search was, if the budget allows
+from evolve.search.settings import ONE_PASS
 
 
 async def recheck(lab: Lab, share: float) -> None:
@@ -45,7 +44,7 @@ def _planned_runs(lab: Lab, share: float) -> int:
     plans: dict[str, int] = lab.journal.fact("rechecks", {})
     key = f"{lab.population.best.id} {allowance.budget.caps}"
     if key not in plans:
-        wanted = max(allowance.used * share / (1 - share - test_share), min(len(lab.validation), _ONE_PASS))
+        wanted = max(allowance.used * share / (1 - share - test_share), min(len(lab.validation), ONE_PASS))
         made = lab.journal.value(  # under an earlier budget; they cost nothing now
             "SELECT count(*) FROM evaluations WHERE key GLOB ? AND status != 'started'",
             f"recheck/{lab.population.best.id}/*",

@@ -1,5 +1,6 @@
 """The search's settings. conf/search/ has the defaults."""
 
+import math
 from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
@@ -7,6 +8,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from evolve.settings import Settings
 
 LEAST_PAIRS = 6  # of a sequential gate
+ONE_PASS = 25  # held-out items that are worth measuring however short the search was, if the budget allows
 Share = Annotated[float, Field(gt=0, lt=0.5)]
 
 
@@ -21,6 +23,11 @@ class SearchSettings(Settings):
     pool: PositiveInt = 1
     edits_per_analysis: PositiveInt = 1
     gate_share: Share = 0.2
+
+    @property
+    def runs_per_edit(self) -> float:
+        """What a search plans for when only its edits cost anything. The published loop needs no plan."""
+        return 10 if self.method == "pooled" else math.inf
 
     def least_budget(self, train: int, validation: int) -> int:
         """Evaluations, to get as far as one verdict."""

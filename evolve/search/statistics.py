@@ -19,28 +19,33 @@ class Estimate:
 
 
 def cluster_sums(observations: Sequence[Observation]) -> tuple[list[float], list[int]]:
-    """Each item's total and count. Under three items, each observation stands alone."""
+    """Each item's total and count."""
     sums: dict[str, float] = defaultdict(float)
     for item, value in observations:
         sums[item] += value
-    if len(sums) < 3:
-        return [value for _, value in observations], [1] * len(observations)
     return list(sums.values()), list(Counter(item for item, _ in observations).values())
 
 
-def estimate(observations: Sequence[Observation]) -> Estimate:
+def estimate(observations: Sequence[Observation], win: float = 1) -> Estimate:
     """The mean, with a cluster-robust standard error (Liang and Zeger, 1986) and a Student interval."""
     sums, counts = cluster_sums(observations)
-    count, clusters, items = len(observations), len(sums), len({item for item, _ in observations})
+    count, items = len(observations), len(sums)
     mean = sum(sums) / max(count, 1)
-    if clusters < 2:
+    if items < 2:
         return Estimate(mean, math.inf, -math.inf, math.inf, count, items)
     squares = sum((total - size * mean) ** 2 for total, size in zip(sums, counts, strict=True))
-    if all(value in (-1, 0, 1) for _, value in observations):
-        squares += 1  # half a win and half a loss (Agresti and Min, 2005): a few ties are not certainty
-    error = math.sqrt(squares * clusters / (clusters - 1)) / count
-    margin = student_975(clusters - 1) * error
+    if all(not value or math.isclose(abs(value), win) for _, value in observations):
+        # A few equal outcomes are not certainty: add half a win and half a loss (Agresti and Min, 2005).
+        repeats = count / items if len(set(observations)) == items else 1  # that only echo their item
+        squares += (win * repeats) ** 2
+    error = math.sqrt(squares * items / (items - 1)) / count
+    margin = student_975(items - 1) * error
     return Estimate(mean, error, mean - margin, mean + margin, count, items)
+
+
+def estimate_gain(differences: Sequence[Observation]) -> Estimate:
+    """Differences that are all of one size are wins and losses, whatever their scale."""
+    return estimate(differences, win=max((abs(value) for _, value in differences), default=0) or 1)
 
 
 def student_975(freedom: int) -> float:

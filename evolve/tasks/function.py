@@ -2,11 +2,14 @@
 
 import asyncio
 import inspect
+import json
 import traceback
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, SupportsFloat
+
+from pydantic_core import to_json
 
 from evolve.errors import EvolveError, Unresolved
 from evolve.journal import Journal
@@ -55,9 +58,17 @@ async def outcome_of(call: Caller, function: Evaluate, files: Files, item: Any) 
     outcome = result if isinstance(result, Outcome) else Outcome(result)
     if not isinstance(outcome.score, SupportsFloat | None):
         raise EvolveError(f"evaluate must return a number or an Outcome, not {type(outcome.score).__name__}")
-    return replace(
-        outcome, score=None if outcome.score is None else float(outcome.score), trace=str(outcome.trace)
-    )
+    score = None if outcome.score is None else float(outcome.score)
+    return Outcome(score, str(outcome.trace), outcome.crashed, *_storable([outcome.summary, outcome.details]))
+
+
+def _storable(value: Any) -> Any:
+    """Arrays become lists, NaN becomes None, and whatever else JSON lacks becomes text."""
+
+    def plain(other: Any) -> Any:
+        return other.tolist() if hasattr(other, "tolist") else str(other)
+
+    return json.loads(to_json(value, inf_nan_mode="null", bytes_mode="base64", fallback=plain))
 
 
 def outcome_on_worker(function: Evaluate, files: Files, item: Any) -> Outcome:

@@ -6,7 +6,7 @@ from collections import deque
 
 from evolve.errors import EvolveError
 from evolve.models.backend import Reply, Request
-from evolve.models.settings import ModelSettings
+from evolve.models.settings import ModelSettings, Price
 from evolve.models.simulated import inner, outer
 
 # Each role, and the tokens that it is billed for reasoning before it answers.
@@ -20,6 +20,7 @@ _ROLES = {
     "analyzer": (outer.analyzer, 3000),
     "implementer": (outer.implementer, 1500),
 }
+_PRICES = {"weak": [0.1, 0.5, 0.01], "judge": [0.75, 4.5, 0.075]}  # the rest are priced as a large model
 _LEAST_CACHED = 1024  # tokens, as at OpenAI
 
 
@@ -27,9 +28,10 @@ class SimulatedModels:
     def __init__(self) -> None:
         self._cache: deque[int] = deque(maxlen=1024)  # a provider's prefix cache
 
-    def prepare(self, role: str, model: ModelSettings) -> None:
-        if model.model.rpartition("/")[2] not in _ROLES:
+    def prepare(self, role: str, model: ModelSettings) -> Price:
+        if (played := model.model.rpartition("/")[2]) not in _ROLES:
             raise EvolveError(f"models.{role}.model: the simulated models are simulated/{'|'.join(_ROLES)}")
+        return Price.model_validate(_PRICES.get(played, [2, 10, 0.2]))
 
     async def complete(self, request: Request) -> Reply:
         await asyncio.sleep(0)

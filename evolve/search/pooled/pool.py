@@ -28,7 +28,8 @@ class Pool:
     def observe(self, parent: Mutant, runs: Sequence[Evaluation]) -> None:
         known, scale = self._lab.population.edits, self._lab.evaluator.scale
         for run in runs:
-            if run.status != "unresolved" and all(known[edit].status != "crashed" for edit in run.edits):
+            resolved = run.status in ("scored", "crashed")
+            if resolved and all(known[edit].status != "crashed" for edit in run.edits):
                 self._evidence.add_run(parent.id, run.edits, run.item, scale.at_worst(run))
                 self._runs.update(run.edits)
                 self._unfitted += 1

@@ -54,7 +54,8 @@ def look(
 ) -> Literal["better", "hopeless", None]:
     """The answer at look 1 to LOOKS, if it is clear."""
     p, passing = p_value(differences), levels(alpha)
-    if p <= passing[number - 1]:
+    untied = sum(map(bool, cluster_sums(differences)[0]))
+    if p <= passing[number - 1] and 0.5**untied <= alpha:  # luck wins every untied item that often
         return "better"
     rest = 1 - number / LOOKS
     so_far = -NORMAL.inv_cdf(p) * math.sqrt(1 - rest)
