@@ -79,7 +79,7 @@ def _parser() -> ArgumentParser:
     each.add_argument("--budgets", nargs="+", type=int, default=[1000, 30000])
     each = command("real", _real, 3, "evolve a prompt for a real local model")
     each.add_argument("--methods", nargs="+", choices=METHODS, default=["pooled", "paper", "gepa-tuned"])
-    each.add_argument("--budget", type=int, default=500)
+    each.add_argument("--budget", type=int, default=400)
     commands.add_parser("all", parents=[shared], help=", ".join(IN_ALL))
     return parser
 
