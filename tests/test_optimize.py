@@ -5,6 +5,7 @@ import itertools
 import json
 import random
 import re
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -109,6 +110,25 @@ def test_an_edit_that_crashes_is_found_and_removed(tmp_path, failure, concurrenc
     result = world.optimize(500, f"concurrency={concurrency}", evaluate=evaluate)
     assert result.summary.edits["crashed"] == 1 and "rule3:" not in result.files["rules.md"]
     assert result.summary.evaluations["crashed"] <= 8 + concurrency
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_hunt_for_a_crash_goes_on_after_a_restart_as_it_began(tmp_path, seed):
+    world, stopped_at = World(tmp_path, seed=seed), []
+    under_way = "SELECT key FROM evaluations WHERE status = 'started' AND key GLOB ?"
+
+    def evaluate(files, item):
+        if (step := rows(world.population, under_way, "*/bisect/*")) and step not in stopped_at:
+            stopped_at.append(step)
+            raise KeyboardInterrupt
+        return 1 / 0 if "rule14:" in files["rules.md"] else world.evaluate(files, item)
+
+    for _ in range(20):
+        with suppress(KeyboardInterrupt):
+            result = world.optimize(400, "concurrency=1", "search.minibatch=2", evaluate=evaluate)
+            break
+    assert stopped_at and result.summary.edits["crashed"] == 1
+    assert not rows(world.population, under_way, "*")
 
 
 def test_a_broken_evaluator_stops_the_run_and_can_be_mended(tmp_path):

@@ -13,15 +13,20 @@ class CrashHunter:
         self._ran_clean: set[int] = set()
         self._vain_hunts = 0
 
-    async def examine(self, parent: Mutant, runs: Sequence[Evaluation]) -> None:
-        lab, pool, edits = self._lab, self._pool, self._lab.population.edits
+    def remember(self, runs: Sequence[Evaluation]) -> None:
         self._ran_clean.update(edit for run in runs if run.status == "scored" for edit in run.edits)
+
+    async def examine(self, parent: Mutant, runs: Sequence[Evaluation], may_begin: bool) -> None:
+        journal, pool, edits = self._lab.journal, self._pool, self._lab.population.edits
+        self.remember(runs)
         for crash in (run for run in runs if run.status == "crashed" and run.edits):
-            explained = any(edits[edit].status == "crashed" or edit in pool.suspects for edit in crash.edits)
-            # Where the parent itself crashes now and then, hunts find nothing and must stay rare.
-            if explained or self._vain_hunts > 2 + lab.allowance.finished / 200:
-                continue
-            never_clean = [edit for edit in crash.edits if edit not in self._ran_clean]
+            # Journalled, so that after a restart the hunt takes the steps that are already paid for.
+            never_clean = journal.fact(f"hunt/{crash.key}")
+            if never_clean is None:
+                if not (may_begin and self._worth_a_hunt(crash)):
+                    continue
+                never_clean = [edit for edit in crash.edits if edit not in self._ran_clean]
+                journal.note(f"hunt/{crash.key}", never_clean)
             pool.suspects.update(never_clean)
             found = await self._culprit(parent, crash, never_clean or crash.edits)
             pool.suspects.difference_update(never_clean)
@@ -29,6 +34,12 @@ class CrashHunter:
                 pool.remove(edits[found], "crashed", crash.trace.strip().rpartition("\n")[2][:200])
             else:
                 self._vain_hunts += 1
+
+    def _worth_a_hunt(self, crash: Evaluation) -> bool:
+        edits, suspects = self._lab.population.edits, self._pool.suspects
+        explained = any(edits[edit].status == "crashed" or edit in suspects for edit in crash.edits)
+        # Where the parent itself crashes now and then, hunts find nothing and must stay rare.
+        return not explained and self._vain_hunts <= 2 + self._lab.allowance.finished / 200
 
     async def _culprit(self, parent: Mutant, crash: Evaluation, suspects: list[int]) -> int | None:
         """None unless one edit crashes on its own, where the parent does not."""

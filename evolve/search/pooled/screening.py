@@ -44,8 +44,7 @@ class PooledScreening:
     async def learn(self, iteration: Iteration, runs: Sequence[Evaluation]) -> int:
         lab, pool = self._lab, self._pool
         parent = lab.population.mutants[iteration.parent]
-        if self._screening_left >= self._size:
-            await self._hunter.examine(parent, runs)
+        await self._hunter.examine(parent, runs, may_begin=self._screening_left >= self._size)
         pool.observe(parent, runs)
         with lab.journal.transaction():
             if pool.refit():
@@ -150,6 +149,7 @@ class PooledScreening:
             keys = [f"train/{iteration.id}/{index}" for index in range(len(iteration.minibatch))]
             runs = list(lab.journal.select(Evaluation, f"key IN ({','.join('?' * len(keys))})", *keys))
             self._pool.observe(lab.population.mutants[iteration.parent], runs)
+            self._hunter.remember(runs)
         for mutant in lab.population.mutants.values():
             self._pool.observe_gate(mutant)
         for _ in range(5):  # the variances settle over a few fits
