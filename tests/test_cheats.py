@@ -133,10 +133,14 @@ BROKEN = {
 
 
 def test_a_broken_scaffold_scores_zero_costs_nothing_and_harms_no_other(tmp_path, monkeypatch):
-    monkeypatch.setitem(sandbox._LIMITS, "max_feed_duration_secs", 0.5)
+    usual = sandbox._LIMITS["max_feed_duration_secs"]
 
     async def work(task, agent, trials):
         for body, words in BROKEN.items():
+            # Only the endless loop gets less time: on a slow machine, others would run out of it first.
+            monkeypatch.setitem(
+                sandbox._LIMITS, "max_feed_duration_secs", 0.5 if words == "Timeout" else usual
+            )
             outcome = await task.evaluate(scaffold(body), trials[0])
             assert (outcome.score, outcome.crashed) == (0, True), body
             assert words in outcome.trace, body

@@ -1,6 +1,6 @@
 """What a search is given. Each kind of task builds one."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,5 +24,5 @@ class Problem:
     notices: Sequence[str] = ()
     proposer: Callable[[Session], Proposer] | None = None  # default: analyzer and implementer
     # Further measures of one agent's test runs, for the final figure.
-    review: Callable[[Any, Sequence[Evaluation]], Awaitable[dict[str, Any]]] | None = None
+    review: Callable[[Any, Iterable[Evaluation]], Awaitable[dict[str, Any]]] | None = None
     lower_is_better: bool = False  # the task has negated its scores; reports turn them back

@@ -9,6 +9,7 @@ from evolve.app.config import Config
 from evolve.app.problem import Problem
 from evolve.app.session import Session, open_session
 from evolve.errors import EvolveError
+from evolve.journal import Evaluation
 from evolve.population.lineage import Population
 from evolve.population.repository import Repository
 from evolve.report.progress import Watcher
@@ -128,7 +129,8 @@ async def _conclude(session: Session, problem: Problem, task: Task, lab: Lab, jo
     if tested := await final_test(lab, _FOR_PAIRS if problem.review and (caps.usd or caps.tokens) else 1):
         duel, test = tested
         for side, runs in zip(("best", "baseline"), zip(*duel.pairs, strict=True), strict=True):
-            test[side] |= await problem.review(task, runs) if problem.review else {}
+            whole = (each for run in runs for each in session.journal.select(Evaluation, "id = ?", run.id))
+            test[side] |= await problem.review(task, whole) if problem.review else {}
     await jobs.drain()
     with session.journal.transaction():
         session.journal.note("result", {"test": test})

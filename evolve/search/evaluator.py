@@ -59,7 +59,7 @@ class Evaluator:
             self.allowance.finished -= 1
         elif run.status != "started":
             known: asyncio.Future[Evaluation] = asyncio.get_running_loop().create_future()
-            known.set_result(run)
+            known.set_result(_to_hand_back(run))
             return known
         job = self._jobs.start(self._run(run, files, luck or run.key))
         self._waiting.add(job)
@@ -94,7 +94,7 @@ class Evaluator:
         if run.status == "unresolved" and sum(self._unresolved) >= _WINDOW // 2:
             raise EvolveError(f"half of the evaluations end without a result: {run.trace}")
         self._watch_for_breakdown(run)
-        return run
+        return _to_hand_back(run)
 
     def _watch_for_breakdown(self, run: Evaluation) -> None:
         """An evaluator that has stopped working must not use up the budget and pass for bad scaffolds."""
@@ -126,6 +126,11 @@ class Evaluator:
         if self._keys:  # a traceback or a program's output may quote one
             run.trace = hide(run.trace, self._keys)
             run.details = json.loads(hide(json.dumps(run.details), self._keys))
+
+
+def _to_hand_back(run: Evaluation) -> Evaluation:
+    """A gate or a test holds thousands of runs and needs only scores, so their trajectories stay on disk."""
+    return replace(run, trace="", details={}) if run.purpose in ("validation", "test") else run
 
 
 def _write_down(outcome: Outcome, run: Evaluation) -> None:

@@ -39,5 +39,9 @@ class MeansGate:
         """From whole gates only: one still in flight has returned its quick failures first."""
         lab = self._lab
         partial = {str(other.id) for other in lab.population.having("undecided") if other is not judged}
-        runs = lab.journal.select(Evaluation, "agent = ? AND purpose = 'validation'", parent.sha)
-        return [run for run in runs if run.key.split("/")[1] not in partial]
+        query = "SELECT key, item, status, score FROM evaluations WHERE agent = ? AND purpose = 'validation'"
+        return [
+            Evaluation(key=key, purpose="validation", agent=parent.sha, item=item, status=status, score=score)
+            for key, item, status, score in lab.journal.rows(query, parent.sha)
+            if key.split("/")[1] not in partial
+        ]

@@ -1,21 +1,28 @@
 """Looks past the pass rate: does an agent's data hold up on fresh tries, is it varied, what does it cost?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from itertools import combinations
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from evolve.documents import Document
 from evolve.errors import BudgetExhausted, Unresolved
 from evolve.journal import Evaluation
-from evolve.search.statistics import estimate
+from evolve.search.statistics import Observation, estimate
 from evolve.tasking import gather_all
 from evolve.tasks.autodata.draft import Draft, words
 from evolve.tasks.autodata.referee import ACCEPTED
 from evolve.tasks.autodata.task import AutodataTask
 
 _MOST_COMPARED = 200  # questions; diversity compares every pair
+
+
+class _Episode(NamedTuple):
+    key: str
+    item: str
+    usd: float
+    draft: Draft | None  # the accepted one
 
 
 def accepted_draft(run: Evaluation) -> Draft | None:
@@ -31,26 +38,26 @@ def diversity(questions: Sequence[str]) -> float | None:
 
 
 async def review(
-    task: AutodataTask, runs: Sequence[Evaluation], documents: Mapping[str, Document]
+    task: AutodataTask, runs: Iterable[Evaluation], documents: Mapping[str, Document]
 ) -> dict[str, Any]:
-    async def holds_up(run: Evaluation) -> bool:
-        if not (draft := accepted_draft(run)):
-            return False
+    episodes = [_Episode(run.key, run.item, run.usd, accepted_draft(run)) for run in runs]
+
+    async def holds_up(episode: _Episode) -> Observation:
+        key, item, _, draft = episode
         try:
-            fresh = await task.referee(documents[run.item], None).rescore(draft, f"{run.key}/fresh")
+            fresh = draft and await task.referee(documents[item], None).rescore(draft, f"{key}/fresh")
         except Unresolved:
-            return False
-        return fresh.verdict == ACCEPTED
+            fresh = None
+        return item, float(fresh is not None and fresh.verdict == ACCEPTED)
 
     try:
-        held = await gather_all(map(holds_up, runs))
-        fresh = asdict(estimate([(run.item, float(ok)) for run, ok in zip(runs, held, strict=True)]))
+        fresh = asdict(estimate(await gather_all(map(holds_up, episodes))))
     except BudgetExhausted:
         fresh = None
-    accepted = [(run.item, draft.question) for run in runs if (draft := accepted_draft(run))]
+    accepted = [(each.item, each.draft.question) for each in episodes if each.draft]
     return {
-        "accepted": len(accepted) / len(runs),
+        "accepted": len(accepted) / len(episodes),
         "fresh": fresh,
         "diversity": diversity(list(dict(accepted).values())),  # one question for each document
-        "usd_per_example": sum(run.usd for run in runs) / len(accepted) if accepted else None,
+        "usd_per_example": sum(each.usd for each in episodes) / len(accepted) if accepted else None,
     }
