@@ -44,11 +44,13 @@ async def review(
 
     async def holds_up(episode: _Episode) -> Observation:
         key, item, _, draft = episode
+        if not draft:
+            return item, 0.0
         try:
-            fresh = draft and await task.referee(documents[item], None).rescore(draft, f"{key}/fresh")
+            fresh = await task.referee(documents[item], None).rescore(draft, f"{key}/fresh")
         except Unresolved:
-            fresh = None
-        return item, float(fresh is not None and fresh.verdict == ACCEPTED)
+            return item, 0.0
+        return item, float(fresh.verdict == ACCEPTED)
 
     try:
         fresh = asdict(estimate(await gather_all(map(holds_up, episodes))))
