@@ -10,6 +10,7 @@ import psutil
 import pytest
 import yaml
 
+from evolve.app.compose import load, validate
 from evolve.app.sweep.space import Space
 from evolve.models.simulated.server import serving
 from evolve.report.sweep.jobs import Manifest
@@ -115,7 +116,9 @@ def test_experiments_cover_both_searches_and_need_the_flag(evolve, experiment, j
     space = Space([f"experiment={experiment}", "models=openai"], [])
     assert space.size == jobs
     assert {job[0] for job in space.known_jobs()} == {"search=pooled", "search=paper"}
-    assert space.hydra_config.budget.usd == 20
+    for models, usd in ("openai", 20), ("simulated", None):
+        job = load([f"experiment={experiment}", f"models={models}", "budget.evaluations=99"], [])
+        assert validate(job, []).caps.usd == usd
     assert Space([f"experiment={experiment}", "seed=7"], []).size == jobs // 3
 
 

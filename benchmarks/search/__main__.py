@@ -77,7 +77,7 @@ def _parser() -> ArgumentParser:
     each.add_argument("--slots", type=int, default=64)
     each = command("overhead", lambda plan, o: speed.overhead(plan, o.budgets), 3, "the search's own time")
     each.add_argument("--budgets", nargs="+", type=int, default=[1000, 30000])
-    each = command("real", _real, 3, "evolve a prompt for a real local model")
+    each = command("real", _real, 6, "evolve a prompt for a real local model")
     each.add_argument("--methods", nargs="+", choices=METHODS, default=["pooled", "paper", "gepa-tuned"])
     each.add_argument("--budget", type=int, default=400)
     commands.add_parser("all", parents=[shared], help=", ".join(IN_ALL))

@@ -57,6 +57,14 @@ def search_path(config_dirs: Sequence[Path]) -> ConfigSearchPath:
 
 
 def validate(composed: DictConfig, config_dirs: Sequence[Path]) -> Config:
+    config = _resolve(composed, config_dirs)
+    if not config.dollars_are_imaginary:
+        return config
+    composed.default_budget.usd = None  # it is there for real money; an experiment's cap may refer to it
+    return _resolve(composed, config_dirs)
+
+
+def _resolve(composed: DictConfig, config_dirs: Sequence[Path]) -> Config:
     keys = [str(key) for key in composed if key != "hydra"]
     with plain_errors():
         values: Any = OmegaConf.to_container(

@@ -80,17 +80,15 @@ class Config(Settings):
 
     @property
     def caps(self) -> BudgetSettings:
-        caps = self.budget if self.budget != BudgetSettings() else self._default_caps
+        caps = self.budget if self.budget != BudgetSettings() else self.default_budget
         if caps == BudgetSettings():
             raise EvolveError("a run needs a cap: set budget.usd, or another of the budget keys")
         return caps
 
     @property
-    def _default_caps(self) -> BudgetSettings:
-        """The default dollar cap is there for real money, so a run on stand-ins alone has none."""
+    def dollars_are_imaginary(self) -> bool:
         names = [str(role["model"]) for role in self.models.values() if role.get("model")]
-        imaginary = names and all(map(is_simulated, names))
-        return self.default_budget.model_copy(update={"usd": None} if imaginary else {})
+        return bool(names) and all(map(is_simulated, names))
 
     def models_for(self, roles: Iterable[str]) -> dict[str, ModelSettings]:
         return {role: self._model(role) for role in roles}
