@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from evolve.journal import Edit, EditStatus, Evaluation, Mutant
 from evolve.search.parts import Lab
@@ -48,9 +48,9 @@ class Pool:
                 self._lab.journal.save(edit)
         return True
 
-    def drop_losers(self) -> None:
+    def drop_losers(self, spared: Set[int]) -> None:
         least = _WORTH_A_PLACE * self.effects.untried.upside
-        for edit in list(self.edits.values()):
+        for edit in [edit for edit in self.edits.values() if edit.id not in spared]:
             if self.effects[edit.id].upside < least and self.effects[edit.id].chance < _DECIDED:
                 self.remove(edit, "dropped", f"{self.effects[edit.id].chance:.0%} likely to help")
 

@@ -16,6 +16,7 @@ _CHEAP_GATE = 0.06  # of the budget left: a gate that costs no more is held at o
 _TOO_LATE = 0.15  # of the budget: with less screening to come, a new edit could not prove itself
 _CAUTION = 0.7  # standard deviations below the predicted gain, for which a gate is planned
 _SPARE = 0.03  # of the budget: runs that may go ahead of an empty pool, or be left out of the last mutant
+_PLACES_PER_MINIBATCH = 3  # added to the pool for each one in flight
 _POWER, _MARGIN = 0.9, 1.5  # a gate is planned with room to spare, since it stops early when it can
 
 
@@ -49,14 +50,14 @@ class PooledScreening:
         with lab.journal.transaction():
             if pool.refit():
                 # A place is worth freeing only to fill it, and unexplained crashes blame every edit.
-                if self._takes_edits and not (lab.open_gates or pool.suspects):
-                    pool.drop_losers()
+                if self._takes_edits and not pool.suspects:
+                    gated = lab.population.having("undecided") if lab.open_gates else []
+                    pool.drop_losers(spared={edit for mutant in gated for edit in mutant.edits})
                 self._reprice()
-        # Each minibatch in flight will free a place or so before the new edits can have run.
+        # The more runs are in flight, the longer an edit waits for its verdict, so more must wait together.
         in_flight = (lab.allowance.running + lab.allowance.waiting) // self._size
-        places = (
-            lab.settings.pool + min(in_flight, lab.settings.pool) - pool.undecided - lab.allowance.proposing
-        )
+        extra = _PLACES_PER_MINIBATCH * min(in_flight, lab.settings.pool)
+        places = lab.settings.pool + extra - pool.undecided - lab.allowance.proposing
         wanted = min(lab.settings.edits_per_analysis, lab.settings.pool)
         return wanted if places >= wanted and self._takes_edits else 0
 
