@@ -9,6 +9,7 @@ models:
     temperature: 0.7
     max_tokens: 160
     context_tokens: 2048  # it has 8,192, but a long prompt is slow to read
+  challenger: {context_tokens: 8192}  # its schema lists the passage's phrases, and is counted too
   weak: {model: local/HuggingFaceTB/SmolLM2-135M-Instruct, temperature: 0.3}
   strong: {temperature: 0.3}
   verifier: {temperature: 0}
