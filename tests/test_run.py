@@ -131,6 +131,14 @@ def test_a_run_that_accepts_nothing_says_why_and_fails(evolve):
     )
 
 
+def test_a_run_without_a_draft_says_why_and_fails(evolve, tmp_path):
+    shutil.copytree(ROOT / "baseline_agent", tmp_path / "wordy")
+    (tmp_path / "wordy/prompts/challenger.md").write_text("Think hard.\n" * 3000)
+    narrow = "models.challenger.context_tokens=10000", "models.challenger.max_tokens=3000"
+    failed = evolve("run", *SIMULATED, *narrow, "agent=wordy", "budget.evaluations=60", status=1)
+    assert "submitted no draft" in failed.err and "the challenger has room for" in failed.err
+
+
 def test_replies_that_keep_being_cut_off_stop_the_run_and_a_higher_limit_continues_it(evolve):
     assert "models.weak.max_tokens" in evolve("run", *SMALL, "models.weak.max_tokens=300", status=1).err
     evolve("run", *SMALL)

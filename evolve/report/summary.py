@@ -112,6 +112,10 @@ def _trouble(journal: Journal, rounds: dict[str, int], edits: dict[str, int]) ->
         commonest = next(iter(rounds))
         advice = _ADVICE.get(commonest, "choose a stronger models.challenger.model")
         return f"no example was accepted; most rounds ended as '{commonest}', so {advice}"
+    first = "SELECT trace FROM evaluations WHERE json_extract(summary, '$.verdicts') = '[]' LIMIT 1"
+    if not rounds and (traces := journal.rows(first)):
+        ending = traces[0][0].strip().rpartition("\n")[2]
+        return f"the agent submitted no draft, and one episode ended: {ending[:200]}"
     if not edits:
         return "the budget ran out before any edit was written: raise it"
     if edits.keys() - {"invalid"} == {"pending"} and not journal.rows(
