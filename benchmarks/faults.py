@@ -63,8 +63,9 @@ def check(name: str, population: Path, answered: int, stops: int) -> int:
     assert not rows(
         population, "SELECT 1 FROM calls WHERE reply IS NOT NULL GROUP BY key HAVING count(*) > 1"
     )
+    assert not rows(population, "SELECT 1 FROM evaluations WHERE status = 'unresolved'")
     verdicts = dict(rows(population, "SELECT id, pairs FROM mutants"))
-    for (key,) in rows(population, "SELECT key FROM evaluations WHERE status IN ('started', 'unresolved')"):
+    for (key,) in rows(population, "SELECT key FROM evaluations WHERE status = 'started'"):
         # Only a pair that a gate ran ahead, and then did not need, may stay unfinished.
         kind, mutant, *_, index = key.split("/")
         assert kind == "gate" and int(index) >= verdicts[int(mutant)], key

@@ -116,6 +116,7 @@ def test_experiments_cover_both_searches_and_need_the_flag(evolve, experiment, j
     space = Space([f"experiment={experiment}", "models=openai"], [])
     assert space.size == jobs
     assert {job[0] for job in space.known_jobs()} == {"search=pooled", "search=paper"}
+    assert space.hydra_config.budget.usd == 20
     for models, usd in ("openai", 20), ("simulated", None):
         job = load([f"experiment={experiment}", f"models={models}", "budget.evaluations=99"], [])
         assert validate(job, []).caps.usd == usd
