@@ -15,8 +15,9 @@ from pathlib import Path
 from evolve.app.autodata import open_corpus, open_task, starting_agent
 from evolve.app.compose import compose
 from evolve.app.session import open_session
+from evolve.evaluation.task import Trial
 from evolve.models.gateway import Gateway
-from evolve.search.task import Trial
+from tests.support import rows
 
 SAMPLES = Path(__file__).parents[1] / "examples" / "sample_corpus"
 DOCUMENTS, WORDS = 300, 7000  # a conference paper without its references
@@ -74,11 +75,10 @@ async def bill(folder: Path, order: str, drafts: int) -> Bill:
             outcome = await task.evaluate(agent.files, Trial(number, str(number), document, "train", number))
             verdicts.append(outcome.summary["verdicts"])
         prices = {role: model.price for role, model in session.gateway.models.items()}
-        used = session.journal.rows(
-            "SELECT role, sum(input_tokens), sum(output_tokens) FROM calls GROUP BY 1"
-        )
-        reasoning = session.journal.value(
-            "SELECT sum(output_tokens - length(reply) / 4) FROM calls WHERE role = 'challenger'"
+        used = rows(config.folder, "SELECT role, sum(input_tokens), sum(output_tokens) FROM calls GROUP BY 1")
+        [(reasoning,)] = rows(
+            config.folder,
+            "SELECT sum(output_tokens - length(reply) / 4) FROM calls WHERE role = 'challenger'",
         )
         return Bill(
             verdicts,

@@ -7,6 +7,7 @@ calls are copies of those of a short simulated run. It takes about 6 GB of tempo
 import argparse
 import random
 import resource
+import sqlite3
 import statistics
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from evolve.journal import Edit, Evaluation, Item, Journal, Mutant
+from evolve.journal import Edit, Item, Journal, Mutant
 from evolve.population.agents import load_agent
 from evolve.population.folder import Folder
 from evolve.population.lineage import Population
@@ -34,11 +35,12 @@ class Builder:
     def __init__(self, seed: Folder, folder: Folder, method: str) -> None:
         folder.path.mkdir()
         self.journal, self.rng = Journal(folder.journal, writable=True), random.Random(0)
-        self.journal.db.execute("PRAGMA synchronous = OFF")
-        self.journal.db.execute("ATTACH ? AS seed", (str(seed.journal),))  # SQLite copies calls quickest
+        self.seed, self.folder, self.copies = seed, folder, []
         self.per_gate = 10 if method == "pooled" else 1
         with closing(Journal(seed.journal)) as source:
-            self.runs = list(source.select(Evaluation, "status = 'scored'"))
+            self.runs = [
+                source.evaluations[run.id] for run in source.evaluations.runs() if run.status == "scored"
+            ]
             settings = source.fact("settings")
         settings["search"]["method"] = method
         self.journal.note("settings", settings)
@@ -55,6 +57,16 @@ class Builder:
                 self._gate(gate)
         self.population.publish(now=True)
         self.journal.close()
+        with closing(sqlite3.connect(self.folder.journal)) as db, db:  # SQLite copies calls quickest
+            db.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF")
+            db.execute("ATTACH ? AS seed", (str(self.seed.journal),))
+            db.executemany(
+                """INSERT INTO main.calls SELECT NULL, ? || id, role, model, ?, status, max_tokens,
+                    input_tokens, cached_tokens, output_tokens, usd, prompt, reply
+                FROM seed.calls WHERE evaluation = ?""",
+                self.copies,
+            )
+        Journal(self.folder.journal, writable=True).close()  # back to the write-ahead log
 
     def _gate(self, gate: int) -> None:
         population, parent, share = (
@@ -114,11 +126,7 @@ class Builder:
             like, id=None, key=key, purpose=split, agent=agent.sha, item=f"{split}{item}", edits=edits
         )
         number = self.journal.save(run).id or 0
-        self.journal.db.execute(
-            """INSERT INTO main.calls SELECT NULL, ? || id, role, model, ?, status, max_tokens, input_tokens,
-                cached_tokens, output_tokens, usd, prompt, reply FROM seed.calls WHERE evaluation = ?""",
-            (key, number, like.id),
-        )
+        self.copies.append((key, number, like.id))
         return number
 
 

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from evolve.app.optimize import Result, optimize
     from evolve.errors import EvolveError, Unresolved
+    from evolve.evaluation.task import Outcome
     from evolve.population.patch import PatchError, apply_diff
-    from evolve.search.task import Outcome
 
 __all__ = ["EvolveError", "Outcome", "PatchError", "Result", "Unresolved", "apply_diff", "optimize"]
 
 # Imported on first use, so that the reading commands start at once.
 _HOMES = {
     "EvolveError": "evolve.errors",
-    "Outcome": "evolve.search.task",
+    "Outcome": "evolve.evaluation.task",
     "PatchError": "evolve.population.patch",
     "Result": "evolve.app.optimize",
     "Unresolved": "evolve.errors",

@@ -9,7 +9,7 @@ import pytest
 from evolve.app.compose import compose
 from evolve.app.run import problem_of
 from evolve.app.session import open_session
-from evolve.search.task import Trial
+from evolve.evaluation.task import Trial
 
 _WORKS = shutil.which("bwrap") and not subprocess.call(
     ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "true"]

@@ -11,8 +11,8 @@ from pathlib import Path
 from evolve.app.autodata import open_corpus, open_task, starting_agent
 from evolve.app.compose import compose
 from evolve.app.session import open_session
+from evolve.evaluation.task import Trial
 from evolve.models.simulated import inner, models
-from evolve.search.task import Trial
 from tests.support import SIMULATED, rows
 
 DRAFT = """

@@ -3,6 +3,8 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
+
 from evolve.models.settings import ROLES
 
 ROOT = Path(__file__).parents[1]
@@ -24,3 +26,18 @@ def git(population, *arguments):
 def rows(population, query, *parameters):
     with closing(sqlite3.connect(Path(population) / "journal.sqlite")) as journal:
         return journal.execute(query, parameters).fetchall()
+
+
+def change(population, *statements):
+    """Each is SQL, or SQL and its parameters."""
+    with closing(sqlite3.connect(Path(population) / "journal.sqlite")) as journal, journal:
+        for statement in statements:
+            journal.execute(*statement if isinstance(statement, tuple) else (statement,))
+
+
+def differences(rng, pairs, items, rate=0.5, gain=0.0, quirk=0.0):
+    """Pass-or-fail pairs. `quirk` is how much the mutant's gain differs from item to item."""
+    own = rng.normal(gain, quirk, items)
+    at = np.arange(pairs) % items
+    values = (rng.random(pairs) < rate + own[at]) * 1.0 - (rng.random(pairs) < rate)
+    return list(zip(map(str, at), values, strict=True))

@@ -1,5 +1,5 @@
 # The paper's models. OpenRouter's prices vary by route, so each price here is a ceiling, not a list price:
-# OpenRouter is told to use no dearer route, and the dollars shown are an upper bound.
+# OpenRouter is told to use no costlier route, and the dollars shown are an upper bound.
 default:
   model: openrouter/moonshotai/kimi-k2.6
   api_key_env: OPENROUTER_API_KEY

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, ValidationError, field_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, ValidationError, field_validator
 
 from evolve.datasets.settings import GenerateSettings
-from evolve.documents import ReaderSettings
+from evolve.documents import ReaderSettings, SplitSettings
 from evolve.errors import EvolveError
 from evolve.models.backends import is_simulated
 from evolve.models.replies import explain
@@ -19,11 +19,6 @@ from evolve.tasks.cluster import LocalSettings, RaySettings
 from evolve.tasks.command.settings import CommandSettings
 
 _TIED_TO_PROVIDER = ("api_base", "api_key_env", "price", "extra_body", "concurrency")
-
-
-class SplitSettings(Settings):
-    seed: int
-    sizes: tuple[PositiveInt, PositiveInt, PositiveInt] | None
 
 
 class AutodataSettings(Settings):

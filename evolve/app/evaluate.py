@@ -4,12 +4,10 @@ import asyncio
 import json
 import math
 import random
-from collections import deque
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 from evolve.app.autodata import cot_agent, open_corpus, open_task, starting_agent
@@ -18,22 +16,22 @@ from evolve.app.config import Config
 from evolve.app.session import Session, open_session
 from evolve.app.workspace import without_secrets
 from evolve.documents import Document
-from evolve.errors import BudgetExhausted, EvolveError
-from evolve.journal import Evaluation, Item, Journal, digest
+from evolve.errors import EvolveError
+from evolve.evaluation.allowance import Allowance
+from evolve.evaluation.comparison import Arm, Comparison
+from evolve.evaluation.evaluator import Evaluator
+from evolve.evaluation.scores import Scores, score_agents
+from evolve.journal import Item, Journal, digest
 from evolve.population.agents import Agent, load_agent
 from evolve.population.patch import PatchError
-from evolve.report.scores import Run, Scores, score_agents
 from evolve.report.terminal import dollars
-from evolve.search.allowance import Allowance
-from evolve.search.evaluator import Evaluator
 from evolve.tasking import Jobs
 
 _BUILT_IN = {"baseline": starting_agent, "cot": cot_agent}
 _SECTIONS = ("domain", "reader", "task")
 _MODEL_IDENTITY = {"model", "api_base", "temperature", "max_tokens", "extra_body"}
 _UPDATES = 10  # lines of progress in a whole run
-
-Row = list["asyncio.Future[Evaluation]"]  # every agent on one document
+_AHEAD = 4  # rows queued for each slot, so that none waits for a slow run
 
 
 def evaluate(
@@ -60,11 +58,11 @@ def evaluate(
         raise EvolveError(f"these agents have seen all {len(documents)} documents: give others in documents=")
     notes = [note for name, agent in agents.items() for note in _differences(name, agent, config)]
     notes += [f"Skipped {corpus.skipped.summary()}"] if corpus.skipped.total else []
-    return asyncio.run(Contest(config, agents, unseen, repeats, tell).run(len(seen), notes))
+    return asyncio.run(_Eval(config, agents, unseen, repeats, tell).run(len(seen), notes))
 
 
 @dataclass
-class Contest:
+class _Eval:
     config: Config
     agents: Mapping[str, Agent]
     documents: Mapping[str, Document]
@@ -73,8 +71,11 @@ class Contest:
 
     def __post_init__(self) -> None:
         # Agents with the same files share their runs.
-        self._keys = {name: _files_digest(agent) for name, agent in self.agents.items()}
-        self._scaffolds = {self._keys[name]: agent.files for name, agent in self.agents.items()}
+        digests = [agent.digest for agent in self.agents.values()]
+        self._digests = dict(zip(self.agents, digests, strict=True))
+        files = {agent.digest: agent.files for agent in self.agents.values()}
+        self._arms = [Arm(key, partial(files.__getitem__, key), incumbent=key == digests[0]) for key in files]
+        self._positions = {name: list(files).index(key) for name, key in self._digests.items()}
         # Shuffled, since a cap may stop it part of the way through.
         self._order = random.Random(self.config.seed).sample(list(self.documents), len(self.documents))
 
@@ -91,68 +92,59 @@ class Contest:
                     await task.check(agent.files)
                 except PatchError as error:
                     raise EvolveError(f"{name}: {error}") from None
-            journal.note("agents", self._keys)
+            journal.note("agents", self._digests)
             allowance = Allowance(session.budget, journal)
             evaluator = Evaluator(
                 task, self.documents, journal, allowance, jobs, config.concurrency, config.seed
             )
-            rows = await self._play(session, evaluator, f"eval/{digest(task.goal)}")  # the brief may change
+            key = f"eval/{digest(task.goal)}/{{item}}/{{repeat}}/{{agent}}"  # the brief may change
+            comparison = Comparison(evaluator, self._arms, self._order, "eval", key)
+            await self._collect(session, comparison)
             await jobs.drain()
-            if not rows:
-                raise EvolveError("the budget is too small to run every agent on one document: raise it")
-            wanted, usd = len(self._order) * self.repeats, session.budget.spent.usd
-            return score_agents(rows, str(config.folder), wanted, seen, usd, journal.fact("simulated"), notes)
+            return self._scores(session, comparison, seen, notes)
 
-    async def _play(self, session: Session, evaluator: Evaluator, prefix: str) -> list[dict[str, Run]]:
-        caps, order = self.config.caps, self._order
-        planned = int(min(len(order) * self.repeats, (caps.evaluations or math.inf) / len(self._scaffolds)))
+    async def _collect(self, session: Session, comparison: Comparison) -> None:
+        caps, order, concurrency = self.config.caps, self._order, self.config.concurrency
+        planned = int(min(len(order) * self.repeats, (caps.evaluations or math.inf) / len(self._arms)))
         budget = ", ".join(f"{name} {cap:g}" for name, cap in caps if cap)
         self.tell(f"{planned:,} runs of each agent, on {len(order[:planned]):,} documents. Budget: {budget}.")
+        with session.journal.transaction():
+            for item in order[:planned]:
+                document = self.documents[item]
+                session.journal.save(Item(id=item, split="eval", name=document.id, title=document.title))
+        for rows in range(1, planned + 1):
+            comparison.launch(min(rows + _AHEAD * concurrency, planned))
+            if not await comparison.reach(rows):
+                return
+            if rows % max(planned // _UPDATES, concurrency) == 0:
+                self.tell(f"{rows:,} of {planned:,} | {dollars(session.budget.spent.usd)}")
 
-        def submit(index: int) -> Row:
-            repeat, item = index // len(order), order[index % len(order)]
-            document, place = self.documents[item], f"{prefix}/{item}/{repeat}"
-            session.journal.save(Item(id=item, split="eval", name=document.id, title=document.title))
-            return [
-                evaluator.submit(
-                    Evaluation(key=f"{place}/{key}", purpose="eval", agent=key, item=item),
-                    partial(self._scaffolds.__getitem__, key),
-                    luck=place,
-                )
-                for key in self._scaffolds
-            ]
-
-        rows = []
-        async for runs in _whole_rows(map(submit, range(planned)), evaluator):
-            rows.append({name: runs[key] for name, key in self._keys.items()})
-            if len(rows) % max(planned // _UPDATES, evaluator.concurrency) == 0:
-                self.tell(f"{len(rows):,} of {planned:,} | {dollars(session.budget.spent.usd)}")
-        return rows
-
-
-async def _whole_rows(rows: Iterator[Row], evaluator: Evaluator) -> AsyncIterator[dict[str, Run]]:
-    """In launch order, since quick failures finish first, until the budget runs out."""
-    ahead = deque(islice(rows, 4 * evaluator.concurrency))
-    try:
-        while ahead:
-            yield {run.agent: Run.of(run) for run in [await job for job in ahead[0]]}
-            ahead.popleft()
-            ahead.extend(islice(rows, 1))
-    except BudgetExhausted:
-        for row in ahead:
-            for job in row:
-                evaluator.withdraw(job)
-
-
-def _files_digest(agent: Agent) -> str:
-    return digest(json.dumps(dict(agent.files), sort_keys=True))
+    def _scores(self, session: Session, comparison: Comparison, seen: int, notes: list[str]) -> Scores:
+        rows, path = comparison.rows, str(self.config.folder)
+        if not rows:
+            raise EvolveError("the budget is too small to run every agent on one document: raise it")
+        if all(any(run.status == "unresolved" for run in row) for row in rows):
+            raise EvolveError(f"no document gave a result for every agent: see evolve show {path} --runs")
+        agents = score_agents(comparison, self._positions)
+        return Scores(
+            path=path,
+            agents=agents,
+            documents=agents[0].score.items,
+            seen=seen,
+            runs=len(rows),
+            unresolved=comparison.unresolved,
+            unfunded=len(self._order) * self.repeats - len(rows),
+            usd=session.budget.spent.usd,
+            simulated=session.journal.fact("simulated"),
+            notes=notes,
+        )
 
 
 def _own_name(config: Config, agents: Mapping[str, Agent], documents: Iterable[str]) -> str:
     """The same for the same question, so that the command resumes, and new for any other."""
     models = config.models_for(config.domain.roles).values()
     question = [
-        sorted(set(map(_files_digest, agents.values()))),
+        sorted({agent.digest for agent in agents.values()}),
         sorted(documents),
         config.model_dump(mode="json", include={"seed", *_SECTIONS}),
         [model.model_dump(mode="json", include=_MODEL_IDENTITY) for model in models],

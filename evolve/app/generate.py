@@ -3,28 +3,26 @@
 import asyncio
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, closing
-from dataclasses import asdict
 from itertools import chain
 
 from evolve.app.autodata import cot_agent, open_corpus, open_task, starting_agent
 from evolve.app.config import Config
 from evolve.app.session import Session, open_session
+from evolve.datasets.agent import keep_agent
 from evolve.datasets.benchmarks import Benchmarks
 from evolve.datasets.curation import Curator
 from evolve.datasets.generation import Generation
-from evolve.datasets.pace import dearest_round
-from evolve.datasets.shelf import Shelf
+from evolve.datasets.pace import max_round_cost
+from evolve.datasets.store import DocumentStore
 from evolve.datasets.tasks import DatasetTask
 from evolve.documents import Corpus, Document
 from evolve.errors import EvolveError
-from evolve.journal import Journal, Mutant
-from evolve.population.agents import Agent, Memory
+from evolve.evaluation.allowance import Allowance
+from evolve.evaluation.evaluator import Evaluator
+from evolve.journal import Journal
+from evolve.population.agents import Agent
 from evolve.population.folder import Folder
-from evolve.population.refs import BASELINE, BEST, MAIN, Refs
-from evolve.population.repository import Repository
 from evolve.report.dataset import DatasetSummary, summarise_dataset
-from evolve.search.allowance import Allowance
-from evolve.search.evaluator import Evaluator
 from evolve.tasking import Jobs
 from evolve.tasks.autodata.task import AutodataTask
 
@@ -61,7 +59,7 @@ async def _generate(
         open_task(session, agent) as task,
         Jobs(session.budget.halt) as jobs,
     ):
-        journal, kept_agent = session.journal, _keep_agent(session, agent)
+        journal, kept_agent = session.journal, keep_agent(session.folder, session.journal, agent)
         journal.note("stopped", None)
         notices = list(_notices(session, agent, kept_agent, benchmarks))
         _reopen_unresolved(session)
@@ -87,7 +85,7 @@ def _assemble(
     allowance = Allowance(session.budget, journal)
     evaluator = Evaluator(
         DatasetTask(task, curator, journal),
-        Shelf(journal),
+        DocumentStore(journal),
         journal,
         allowance,
         jobs,
@@ -102,33 +100,9 @@ def _assemble(
         commit=str(agent.commit),
         split_seed=config.split.seed,
         seen=set(agent.memory.seen),
-        round_cost=dearest_round(session.gateway, config.domain),
+        round_cost=max_round_cost(session.gateway, config.domain),
         rounds=config.domain.rounds,
     )
-
-
-def _keep_agent(session: Session, agent: Agent) -> Agent:
-    """The agent that the data set began with. One from a population keeps its commit, and its history."""
-    journal, repository = session.journal, Repository(session.folder.agent, create=True)
-    refs = Refs(repository, journal)
-    if not (first := journal.find(Mutant, "id = 0")):
-        if agent.commit and agent.population:
-            repository.git(
-                "fetch", "--quiet", "--no-tags", str(agent.population.agent.resolve()), agent.commit
-            )
-        message = "Baseline\n\nThe agent that makes this data set."
-        commit = agent.commit or repository.commit(repository.write_tree(agent.files), [], message)
-        [tree] = repository.trees([commit])
-        first = Mutant(
-            id=0, parent=None, sha=commit, tree=tree, edits=[], title="baseline", status="candidate"
-        )
-        with journal.transaction():
-            journal.save(first)
-            journal.note("memory", asdict(agent.memory))
-            for name in (BASELINE, MAIN, BEST):
-                refs.set(name, commit)
-    refs.publish(restore=True)
-    return Agent(repository.files(first.sha), Memory(**journal.fact("memory")), first.sha)
 
 
 def _reopen_unresolved(session: Session) -> None:
@@ -136,7 +110,7 @@ def _reopen_unresolved(session: Session) -> None:
     journal = session.journal
     lengths = {role: model.max_tokens for role, model in session.gateway.models.items()}
     if journal.fact("max tokens") != lengths:
-        journal.db.execute("UPDATE evaluations SET status = 'started' WHERE status = 'unresolved'")
+        journal.evaluations.reopen("unresolved")
         journal.note("max tokens", lengths)
 
 

@@ -1,20 +1,15 @@
 """`evolve.optimize`: the same search, for any scaffold that a Python function can score."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine, Iterable, Mapping, Sequence
+from collections.abc import Coroutine, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from evolve.app.compose import compose
-from evolve.app.items import itemise
-from evolve.app.problem import Problem
 from evolve.app.search import run_search
-from evolve.app.session import Session
 from evolve.errors import EvolveError, Interrupted
 from evolve.population.agents import Agent, load_agent
 from evolve.population.folder import Folder
@@ -22,16 +17,15 @@ from evolve.population.patch import PatchError, check_path
 from evolve.population.repository import Repository
 from evolve.report.progress import Watcher
 from evolve.report.summary import Summary, summarise
-from evolve.tasks.cluster import connect
 from evolve.tasks.function import (
     Caller,
     Evaluate,
     FunctionProposer,
-    FunctionTask,
     Propose,
-    outcome_of,
-    outcome_on_worker,
+    open_function_task,
 )
+from evolve.tasks.items import itemise
+from evolve.tasks.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -68,12 +62,12 @@ def optimize(
     items, values, contents = itemise(splits, config.split.seed)
     # On a cluster, `concurrency` is the workers', and says nothing of whether `propose` is thread-safe.
     threads = ThreadPoolExecutor(config.concurrency if config.executor.kind == "local" else 1)
-    call = Caller(threads)
+    call, goal = Caller(threads), config.task.goal
     problem = Problem(
         agent=_agent(agent),
         items=items,
         values=values,
-        open_task=partial(_open_task, evaluate, call, config.task.goal),
+        open_task=lambda session: open_function_task(evaluate, call, goal, config.executor),
         contents=contents,
         proposer=(lambda session: FunctionProposer(propose, call, session.journal)) if propose else None,
     )
@@ -88,17 +82,6 @@ def optimize(
     tested = any(item.split == "test" for item in items)
     improved = bool(summary.test and summary.test["improved"]) if tested else None
     return Result(files, summary.merges, summary.gates, improved, summary)
-
-
-@asynccontextmanager
-async def _open_task(
-    evaluate: Evaluate, call: Caller, goal: str, session: Session
-) -> AsyncIterator[FunctionTask]:
-    if session.config.executor.kind == "ray":
-        with connect(session.config.executor) as cluster:
-            yield FunctionTask(partial(cluster.remote(outcome_on_worker), cluster.share(evaluate)), goal)
-    else:
-        yield FunctionTask(partial(outcome_of, call, evaluate), goal)
 
 
 def _agent(given: str | PathLike[str] | Mapping[str, str]) -> Agent:

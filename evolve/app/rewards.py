@@ -82,7 +82,7 @@ class _Marker:
         finally:
             self._batches -= 1
             if self._journal and not self._batches:  # nothing is ever replayed, and training is long
-                self._journal.db.executescript("DELETE FROM calls; DELETE FROM texts")
+                self._journal.calls.clear()
 
     async def _mark(self, marking: str, response: str) -> float | None:
         try:

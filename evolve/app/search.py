@@ -6,15 +6,15 @@ from dataclasses import asdict
 from typing import Any
 
 from evolve.app.config import Config
-from evolve.app.problem import Problem
 from evolve.app.session import Session, open_session
 from evolve.errors import EvolveError
-from evolve.journal import Evaluation
+from evolve.evaluation.allowance import Allowance
+from evolve.evaluation.evaluator import Evaluator
+from evolve.evaluation.task import Task
+from evolve.journal.phase import begin_search, end_search, finish, phase_of
 from evolve.population.lineage import Population
 from evolve.population.repository import Repository
 from evolve.report.progress import Watcher
-from evolve.search.allowance import Allowance
-from evolve.search.evaluator import Evaluator
 from evolve.search.final import final_test
 from evolve.search.loop import Search
 from evolve.search.paper.gate import MeansGate
@@ -24,9 +24,9 @@ from evolve.search.pooled.gate import SequentialGate
 from evolve.search.pooled.screening import PooledScreening
 from evolve.search.proposer import ModelProposer
 from evolve.search.recheck import recheck
-from evolve.search.task import Task
 from evolve.search.workshop import Workshop
 from evolve.tasking import Jobs
+from evolve.tasks.problem import Problem
 
 _FOR_PAIRS = 0.8  # of the test's dollars, where a review with fresh tries needs the rest
 
@@ -71,9 +71,9 @@ def search_share(config: Config, problem: Problem, recheck_share: float) -> floa
 
 def _open_population(session: Session, problem: Problem) -> Population:
     journal = session.journal
-    if not journal.rows("SELECT 1 FROM mutants LIMIT 1"):
+    if not journal.mutants.baseline():
         with journal.transaction():
-            journal.db.execute("DELETE FROM items")
+            journal.items.clear()
             for item in problem.items:
                 journal.save(item)
             journal.note("memory", asdict(problem.agent.memory))
@@ -83,10 +83,7 @@ def _open_population(session: Session, problem: Problem) -> Population:
 
 def _lab(session: Session, problem: Problem, task: Task, population: Population, jobs: Jobs) -> Lab:
     config, journal = session.config, session.journal
-    train, validation, test = (
-        [item for (item,) in journal.rows("SELECT id FROM items WHERE split = ? ORDER BY rowid", split)]
-        for split in ("train", "validation", "test")
-    )
+    train, validation, test = map(journal.items.in_split, ("train", "validation", "test"))
     if not all(item in problem.values for item in (*train, *validation, *test)):
         raise EvolveError(
             "the agent has seen other documents since this run began: name its commit in agent="
@@ -100,7 +97,7 @@ async def _search(
     session: Session, problem: Problem, task: Task, lab: Lab, jobs: Jobs, watcher: Watcher, share: float
 ) -> None:
     config, journal, budget = session.config, session.journal, session.budget
-    if journal.fact("searched") == budget.caps.model_dump():
+    if not phase_of(journal).needs_search(budget.caps.model_dump()):
         return
     budget.share = share
     screening, gate = _parts(config, lab)
@@ -108,10 +105,10 @@ async def _search(
         proposer = problem.proposer(session)
     else:
         proposer = ModelProposer(session.gateway, lab.population, task.goal, config.search)
-    journal.note("result", None)
+    begin_search(journal)
     workshop = Workshop(lab, task, proposer)
     await Search(lab, screening, workshop, gate, config.selection.temperature, jobs, watcher.verdict).run()
-    journal.note("searched", budget.caps.model_dump())
+    end_search(journal, budget.caps.model_dump())
     budget.share = 1
 
 
@@ -123,15 +120,13 @@ def _parts(config: Config, lab: Lab) -> tuple[Screening, Gate]:
 
 async def _conclude(session: Session, problem: Problem, task: Task, lab: Lab, jobs: Jobs) -> None:
     caps = session.budget.caps
-    if session.journal.fact("result"):
+    if phase_of(session.journal).finished:
         return
     test: dict[str, Any] | None = None
     if tested := await final_test(lab, _FOR_PAIRS if problem.review and (caps.usd or caps.tokens) else 1):
-        duel, test = tested
-        for side, runs in zip(("best", "baseline"), zip(*duel.pairs, strict=True), strict=True):
-            whole = (each for run in runs for each in session.journal.select(Evaluation, "id = ?", run.id))
+        comparison, test = tested
+        for arm, side in enumerate(("best", "baseline")):
+            whole = (session.journal.evaluations[run.id] for run in comparison.runs(arm))
             test[side] |= await problem.review(task, whole) if problem.review else {}
     await jobs.drain()
-    with session.journal.transaction():
-        session.journal.note("result", {"test": test})
-        session.journal.note("tested", bool(session.journal.fact("tests")))
+    finish(session.journal, test)

@@ -43,7 +43,7 @@ def open_workspace(
     with lock, closing(Journal(folder.journal, writable=True)) as journal:
         settings = without_secrets(settings)
         # A run that stopped at a mistyped model name has nothing to lose by starting afresh.
-        begun = journal.rows("SELECT 1 FROM mutants UNION ALL SELECT 1 FROM evaluations LIMIT 1")
+        begun = journal.mutants.baseline() or journal.evaluations.last_id()
         if begun and (changed := _changed(journal, settings, contents)):
             raise EvolveError(f"cannot continue {folder.path}: {changed}. Restore it, or choose another name")
         with journal.transaction():

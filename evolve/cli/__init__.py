@@ -4,12 +4,12 @@ import argparse
 import gc
 import io
 import os
-import sqlite3
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from evolve.errors import EvolveError, Interrupted
+from evolve.journal import StorageError
 
 # Each is a module here with `add_arguments(parser)` and `execute(arguments)`.
 COMMANDS = {
@@ -55,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail("interrupted", 130)
     except EvolveError as error:
         return _fail(str(error))
-    except (OSError, sqlite3.OperationalError) as error:
+    except (OSError, StorageError) as error:
         return _fail(f"{error}. Finished work is kept: put that right, and repeat the command")
     return 0
 

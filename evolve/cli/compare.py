@@ -18,20 +18,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> None:
     from evolve.report.machine import print_json
-    from evolve.report.sweep.comparison import compare, find_sweep
-    from evolve.report.sweep.text import comparison_words, write_csv
     from evolve.report.terminal import show
+    from evolve.sweep.compare import compare
+    from evolve.sweep.jobs import find_sweep
+    from evolve.sweep.text import ranking_words, write_csv
 
     if arguments.plot and arguments.plot.suffix.lower() not in _PLOTS:
         raise EvolveError(f"--plot needs a file name that ends in {' or '.join(_PLOTS)}")
-    comparison = compare(find_sweep(arguments.sweep))
+    ranking = compare(find_sweep(arguments.sweep))
     if arguments.csv:
-        write_csv(comparison, arguments.csv)
+        write_csv(ranking, arguments.csv)
     if arguments.plot:
-        from evolve.report.sweep.figure import figure
+        from evolve.sweep.figure import figure
 
-        figure(comparison).savefig(arguments.plot, dpi=150)
+        figure(ranking).savefig(arguments.plot, dpi=150)
     if arguments.json:
-        print_json(comparison)
+        print_json(ranking)
     else:
-        show(comparison_words(comparison))
+        show(ranking_words(ranking))

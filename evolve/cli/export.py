@@ -20,8 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> None:
     from evolve.app.export import export
     from evolve.population.folder import find_population
-    from evolve.report.closing import counted
     from evolve.report.machine import print_json
+    from evolve.report.tables import counted
     from evolve.report.terminal import SIMULATED, plain
 
     folder = find_population(arguments.name)

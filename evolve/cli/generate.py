@@ -15,13 +15,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> None:
     from evolve.app.compose import compose
     from evolve.app.generate import DEFAULTS, generate
-    from evolve.report.generating import closing_words, watch
+    from evolve.report.generating import dataset_words, watch
     from evolve.report.terminal import show, tell
 
     summary = generate(compose([*DEFAULTS, *arguments.overrides], arguments.config_dir), watch)
     if summary.skipped:
         tell(f"Skipped {summary.skipped_summary}")
-    show(closing_words(summary))
+    show(dataset_words(summary))
     if not summary.finished_documents:
         raise EvolveError(f"{summary.stopped} ran out before one document was finished: raise it")
     if not summary.examples:

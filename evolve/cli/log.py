@@ -14,14 +14,14 @@ def execute(arguments: Namespace) -> None:
     from evolve.report.lineage import nodes
     from evolve.report.machine import print_json
     from evolve.report.reading import read
-    from evolve.report.standing import standing
+    from evolve.report.status import status_of
     from evolve.report.terminal import console
     from evolve.report.text.lines import write
     from evolve.report.text.log import log_lines
 
     with read(find_population(arguments.population)) as reading:
         reading.require_search(begun=False)
-        state, known = standing(reading), nodes(reading)
+        state, known = status_of(reading), nodes(reading)
         if arguments.json:
             print_json({**reading.labels, **vars(state), "lineage": list(known.values())})
         else:

@@ -13,8 +13,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
+    from evolve.cli.subjects import data_of, find_subject, page_of
     from evolve.report.html.page import save
-    from evolve.report.html.subjects import data_of, find_subject, page_of
     from evolve.report.machine import print_json
     from evolve.report.terminal import plain
 

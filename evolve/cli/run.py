@@ -25,24 +25,24 @@ def execute(arguments: Namespace) -> None:
 def _search(arguments: Namespace) -> None:
     from evolve.app.compose import compose
     from evolve.app.run import run
-    from evolve.report.closing import closing_words
     from evolve.report.progress import TerminalWatcher
     from evolve.report.terminal import show
+    from evolve.report.text.summary import summary_words
 
     summary = run(compose(arguments.overrides, arguments.config_dir), TerminalWatcher())
-    show(closing_words(summary))
+    show(summary_words(summary))
     if summary.trouble:
         raise EvolveError(summary.trouble)
 
 
 def _sweep(arguments: Namespace) -> None:
-    from evolve.app.sweep.foreman import run_sweep
-    from evolve.report.sweep.comparison import compare
-    from evolve.report.sweep.text import comparison_words
     from evolve.report.terminal import show
+    from evolve.sweep.compare import compare
+    from evolve.sweep.launch import run_sweep
+    from evolve.sweep.text import ranking_words
 
     sweep, failures = run_sweep(arguments.overrides, arguments.config_dir)
-    show([*comparison_words(compare(sweep)), f"\nNext: evolve report {shlex.quote(str(sweep))}"])
+    show([*ranking_words(compare(sweep)), f"\nNext: evolve report {shlex.quote(str(sweep))}"])
     if failures:
         name, cause = next(iter(failures.items()))
         others = f" (and {len(failures) - 1} more)" if len(failures) > 1 else ""

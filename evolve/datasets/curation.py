@@ -1,8 +1,8 @@
 """Decides, as each example is accepted, whether it belongs in the data set."""
 
 from evolve.datasets.benchmarks import Benchmarks
-from evolve.datasets.examples import GENERATE, accepted_round
-from evolve.journal import Evaluation, Journal
+from evolve.datasets.examples import accepted_round
+from evolve.journal import Journal
 from evolve.tasks.autodata.copies import Copies
 from evolve.tasks.autodata.draft import Draft
 
@@ -27,12 +27,9 @@ class Curator:
         journal = self._journal
         if journal.fact("benchmarks", {}) == self._benchmarks.digests:
             return
-        screened = "purpose = ? AND json_extract(summary, '$.removed') != ?"
         with journal.transaction():
-            for (number,) in journal.rows(
-                f"SELECT id FROM evaluations WHERE {screened}", GENERATE, DUPLICATE
-            ):
-                [run] = journal.select(Evaluation, "id = ?", number)
+            for number in journal.episodes.accepted_ids(unless_removed_as=DUPLICATE):
+                run = journal.evaluations[number]
                 summary = run.summary | self._screen(
                     Draft.model_validate(accepted_round(run.details)["draft"])
                 )

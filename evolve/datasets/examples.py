@@ -1,19 +1,16 @@
 """A data set's examples, read from its journal."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from evolve.errors import EvolveError
-from evolve.journal import Evaluation, Journal
+from evolve.journal import Journal
+from evolve.journal.episodes import GENERATE
 from evolve.population.folder import Folder
 from evolve.tasks.autodata.draft import Draft
 from evolve.tasks.autodata.referee import ACCEPTED
-
-GENERATE, SAMPLE = "generate", "sample"  # the purposes of a data set's evaluations
-# An accepted episode's summary has "removed": why its example is left out, or "" if it is kept.
-KEPT = f"purpose = '{GENERATE}' AND json_extract(summary, '$.removed') = ''"
 
 
 @dataclass(frozen=True)
@@ -38,8 +35,7 @@ class Example:
 @contextmanager
 def open_dataset(folder: Folder) -> Iterator[Journal]:
     """One view of a data set that may still be growing."""
-    with closing(Journal(folder.journal)) as journal:
-        journal.db.execute("BEGIN")
+    with Journal.snapshot(folder.journal) as journal:
         if journal.fact("settings", {}).get("kind") != "dataset":
             raise EvolveError(
                 f"{folder.path} is no data set: make one with evolve generate agent={folder.path.name}@best"
@@ -59,15 +55,13 @@ def read_examples(journal: Journal, split: str | None = None) -> Iterator[Exampl
     """One at a time, in the order in which their documents were opened."""
     models = {role: model["model"] for role, model in journal.fact("settings")["models"].items()}
     simulated = journal.fact("simulated", False)
-    for key, side in journal.db.execute("SELECT id, split FROM items ORDER BY rowid"):
-        if split in (None, side) and (
-            run := journal.find(Evaluation, f"key = ? AND {KEPT}", episode_key(key))
-        ):
-            accepted, document = accepted_round(run.details), journal.fact(f"document/{key}")
+    for item in journal.items:
+        if split in (None, item.split) and (run := journal.episodes.kept(episode_key(item.id))):
+            accepted, document = accepted_round(run.details), journal.fact(f"document/{item.id}")
             best = max(accepted["strong"], key=lambda each: each["score"], default=None)
             yield Example(
-                id=key,
-                split=side,
+                id=item.id,
+                split=item.split,
                 draft=Draft.model_validate(accepted["draft"]),
                 prompt=run.details["prompt"],
                 strong_response=best["response"] if best else "",

@@ -7,20 +7,21 @@ import time
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 
-from evolve.datasets.examples import GENERATE, KEPT, SAMPLE, episode_key
+from evolve.datasets.examples import episode_key
 from evolve.datasets.pace import EPISODE_CAUTION, SAMPLE_CAUTION, Pace, Reserve, scaled
 from evolve.datasets.settings import GenerateSettings
-from evolve.datasets.shelf import Shelf, draw
+from evolve.datasets.store import DocumentStore, draw
 from evolve.documents import Document
-from evolve.journal import Evaluation, Journal
-from evolve.models.budget import Budget, Cost
+from evolve.evaluation.evaluator import Evaluator
+from evolve.journal import Cost, Evaluation, Journal
+from evolve.journal.episodes import GENERATE, SAMPLE
+from evolve.models.budget import Budget
 from evolve.population.repository import Files
-from evolve.search.evaluator import Evaluator
 from evolve.tasking import Jobs
 
 PILOT_DOCUMENTS = 20
 END_OF_CORPUS = "the end of the corpus"
-_BREATH = 0.05  # seconds of reading files, after which calls in flight get a turn
+_YIELD_EVERY = 0.05  # seconds of reading files, after which calls in flight get a turn
 
 
 @dataclass
@@ -37,7 +38,7 @@ class Generation:
     kept: int = field(init=False)
 
     def __post_init__(self) -> None:
-        self.kept = self.journal.value(f"SELECT count(*) FROM evaluations WHERE {KEPT}")
+        self.kept = self.journal.episodes.count_kept()
 
     async def make(self, agent: Files, corpus: Iterable[Document]) -> str:
         """Unfinished documents first, then new ones. Returns what stopped it."""
@@ -51,7 +52,7 @@ class Generation:
 
     async def measure(self, cot: Files) -> None:
         """A seeded sample of the whole data set, for as long as the budget lasts."""
-        keys = (key for (key,) in self.journal.db.execute(f"SELECT item FROM evaluations WHERE {KEPT}"))
+        keys = self.journal.episodes.kept_items()
         sample = heapq.nsmallest(
             self.settings.sample, keys, key=lambda key: draw(self.split_seed, SAMPLE, key)
         )
@@ -60,7 +61,7 @@ class Generation:
         pace = Pace(self._budget, self._sample_guess(), SAMPLE_CAUTION).resumed(self.journal, SAMPLE)
         for key in sample:
             plan = Evaluation(key=f"{SAMPLE}/{key}", purpose=SAMPLE, agent=self.commit, item=key)
-            if self.journal.rows("SELECT 1 FROM evaluations WHERE key = ? AND status != 'started'", plan.key):
+            if self.journal.evaluations.is_finished(plan.key):
                 continue
             if await self._wait_for_room(pace, making=False):
                 break
@@ -68,28 +69,26 @@ class Generation:
         await self.jobs.drain()
 
     async def _finish_started(self, pace: Pace, agent: Files) -> str | None:
-        unfinished = """SELECT id FROM items WHERE id NOT IN
-            (SELECT item FROM evaluations WHERE purpose = ? AND status != 'started') ORDER BY rowid"""
-        for (key,) in self.journal.rows(unfinished, GENERATE):
+        for key in self.journal.items.unfinished(GENERATE):
             if stop := await self._wait_for_room(pace, making=True):
                 return stop
             self._start(pace, self._episode(key), agent)
         return None
 
     async def _open_new(self, pace: Pace, agent: Files, corpus: Iterable[Document]) -> str:
-        shelf, breathed = Shelf(self.journal), time.monotonic()
+        opened, yielded = DocumentStore(self.journal), time.monotonic()
         for document in corpus:
-            if (key := document.fingerprint) not in shelf:
+            if (key := document.fingerprint) not in opened:
                 if stop := await self._wait_for_room(pace, making=True):
                     return stop
                 for_test = (
                     key not in self.seen and draw(self.split_seed, "test", key) < self.settings.test_share
                 )
-                shelf.add(document, "test" if for_test else "train")
+                opened.add(document, "test" if for_test else "train")
                 self._start(pace, self._episode(key), agent)
-            if time.monotonic() - breathed > _BREATH:
+            if time.monotonic() - yielded > _YIELD_EVERY:
                 await asyncio.sleep(0)
-                breathed = time.monotonic()
+                yielded = time.monotonic()
         return END_OF_CORPUS
 
     async def _wait_for_room(self, pace: Pace, *, making: bool) -> str | None:
@@ -123,7 +122,7 @@ class Generation:
         return Evaluation(key=episode_key(key), purpose=GENERATE, agent=self.commit, item=key)
 
     def _sample_guess(self) -> Cost:
-        """No more than two examples have cost, nor half a round at its dearest."""
+        """No more than two examples have cost, nor half of the most that a round can."""
         spent, most = scaled(self._budget.spent, 2 / max(self.kept, 1)), scaled(self.round_cost, 0.5)
         return Cost(min(spent.usd, most.usd), min(spent.tokens, most.tokens))
 

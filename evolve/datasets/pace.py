@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
-from evolve.journal import Journal
-from evolve.models.budget import Budget, Cost, cost_of_calls
+from evolve.journal import Cost, Journal
+from evolve.models.budget import Budget
 from evolve.models.gateway import Gateway
 from evolve.tasks.autodata.domain import Domain
 
@@ -17,7 +17,7 @@ def scaled(cost: Cost, factor: float) -> Cost:
     return Cost(cost.usd * factor, int(cost.tokens * factor))
 
 
-def dearest_round(gateway: Gateway, domain: Domain) -> Cost:
+def max_round_cost(gateway: Gateway, domain: Domain) -> Cost:
     """What a round would cost if every call were made and ran to `max_tokens`."""
     tries = {"weak": domain.weak_tries, "strong": domain.strong_tries}
     calls = {**tries, "judge": sum(tries.values())}
@@ -55,17 +55,16 @@ class Pace:
     finished: int = 0
     evaluations: int = 0  # finished, of any purpose
     open: int = 0
-    _timed: int = 0  # finished in this sitting
+    _timed: int = 0  # finished since this process started
     _busy_minutes: float = 0.0
     _counted_to: float = 0.0
 
     def resumed(self, journal: Journal, purpose: str) -> "Pace":
-        own = cost_of_calls(journal, "evaluation IN (SELECT id FROM evaluations WHERE purpose = ?)", purpose)
-        [(finished, evaluations)] = journal.rows(
-            "SELECT total(purpose = ?), count(*) FROM evaluations WHERE status != 'started'", purpose
-        )
         return replace(
-            self, elsewhere=self.budget.spent - own, finished=int(finished), evaluations=evaluations
+            self,
+            elsewhere=self.budget.spent - journal.calls.cost_of_purpose(purpose),
+            finished=journal.evaluations.count_finished(purpose),
+            evaluations=journal.evaluations.count_finished(),
         )
 
     def begin(self) -> None:

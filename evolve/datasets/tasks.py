@@ -4,10 +4,11 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from evolve.datasets.curation import Curator
-from evolve.datasets.examples import GENERATE, accepted_round, episode_key, scores
-from evolve.journal import Evaluation, Journal
+from evolve.datasets.examples import accepted_round, episode_key, scores
+from evolve.evaluation.task import Outcome, Trial
+from evolve.journal import Journal
+from evolve.journal.episodes import GENERATE
 from evolve.population.repository import Files
-from evolve.search.task import Outcome, Trial
 from evolve.tasking import gather_all
 from evolve.tasks.autodata.draft import Draft
 from evolve.tasks.autodata.referee import ACCEPTED
@@ -42,7 +43,7 @@ class DatasetTask:
 
     async def _measure(self, cot: Files, trial: Trial) -> Outcome:
         """Fresh tries on a document's example, and on a CoT draft from the same document."""
-        [episode] = self.journal.select(Evaluation, "key = ?", episode_key(trial.item.fingerprint))
+        [episode] = self.journal.evaluations.with_keys([episode_key(trial.item.fingerprint)])
         draft = Draft.model_validate(accepted_round(episode.details)["draft"])
         referee = self.inner.referee(trial.item, trial.evaluation)
         fresh, baseline = await gather_all(

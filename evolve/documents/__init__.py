@@ -2,7 +2,16 @@
 
 from evolve.documents.corpus import Corpus, Skip, Skipped
 from evolve.documents.document import Document
-from evolve.documents.settings import ReaderSettings
+from evolve.documents.settings import ReaderSettings, SplitSettings
 from evolve.documents.splits import Splits, split_documents
 
-__all__ = ["Corpus", "Document", "ReaderSettings", "Skip", "Skipped", "Splits", "split_documents"]
+__all__ = [
+    "Corpus",
+    "Document",
+    "ReaderSettings",
+    "Skip",
+    "Skipped",
+    "SplitSettings",
+    "Splits",
+    "split_documents",
+]

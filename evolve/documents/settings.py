@@ -12,3 +12,8 @@ class ReaderSettings(Settings):
     """A longer document is cut at the end of a section, paragraph or sentence."""
     min_chars: NonNegativeInt = 200
     """A shorter document is skipped."""
+
+
+class SplitSettings(Settings):
+    seed: int
+    sizes: tuple[PositiveInt, PositiveInt, PositiveInt] | None

@@ -3,29 +3,10 @@
 import asyncio
 import math
 import time
-from dataclasses import dataclass
 
 from evolve.errors import BudgetExhausted
-from evolve.journal import Journal
+from evolve.journal import Cost, Journal
 from evolve.models.settings import BudgetSettings
-
-
-@dataclass(frozen=True)
-class Cost:
-    usd: float = 0.0
-    tokens: int = 0
-
-    def __add__(self, other: "Cost") -> "Cost":
-        return Cost(self.usd + other.usd, self.tokens + other.tokens)
-
-    def __sub__(self, other: "Cost") -> "Cost":
-        return Cost(self.usd - other.usd, self.tokens - other.tokens)
-
-
-def cost_of_calls(journal: Journal, where: str = "1", *parameters: object) -> Cost:
-    query = f"SELECT total(usd), total(input_tokens + output_tokens) FROM calls WHERE {where}"
-    [(usd, tokens)] = journal.rows(query, *parameters)
-    return Cost(usd, int(tokens))
 
 
 class Budget:
@@ -34,15 +15,15 @@ class Budget:
         self.share = 1.0  # the part of each cap that may be used for now
         self._halted: Exception | None = None
         # A call that was in flight when a run died may have been billed, so it keeps its reservation.
-        journal.db.execute("UPDATE calls SET status = 'lost' WHERE status = 'sent'")
-        self.spent = cost_of_calls(journal)
+        journal.calls.mark_unanswered_lost()
+        self.spent = journal.calls.cost()
         self._reserved, self._open = Cost(), 0
         self._turn, self._settled = asyncio.Lock(), asyncio.Event()
         self._started = time.monotonic() - 60 * float(journal.fact("minutes", 0))
 
     @property
     def minutes(self) -> float:
-        """Running time, over all sittings."""
+        """Running time, summed over restarts."""
         return (time.monotonic() - self._started) / 60
 
     def save_clock(self) -> None:

@@ -5,9 +5,9 @@ import random
 from dataclasses import replace
 
 from evolve.errors import EvolveError, Unresolved
-from evolve.journal import Call, Journal
+from evolve.journal import Call, Cost, Journal
 from evolve.models.backend import Backend, Request, Transient
-from evolve.models.budget import Budget, Cost
+from evolve.models.budget import Budget
 from evolve.models.endpoint import Endpoint
 from evolve.models.replies import MAX_REPLY_CHARS, strip_reasoning
 from evolve.models.secrets import public_address
@@ -26,8 +26,7 @@ class Transport:
     async def fetch(self, request: Request, role: str, key: str, evaluation: int | None) -> Call:
         """The journalled reply for this key, or else a new one."""
         model = request.model
-        answered = "key = ? AND reply IS NOT NULL AND (status != 'cut off' OR max_tokens >= ?)"
-        if call := self._journal.find(Call, answered, key, model.max_tokens):
+        if call := self._journal.calls.answered(key, model.max_tokens):
             return call
         # No tokenizer makes more tokens than there are bytes.
         texts = (str(request.schema or ""), *(message["content"] for message in request.messages))

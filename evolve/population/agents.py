@@ -52,8 +52,7 @@ def load_agent(name: str, populations: Path = Path("populations")) -> Agent:
     folder = find_population(population, populations, sought)
     repository = Repository(folder.agent)
     if not (commit := repository.resolve(revision)):
-        names = repository.git("for-each-ref", "--format=%(refname:short)").split()
-        near = difflib.get_close_matches(revision, names, cutoff=0.4) or ["best", "baseline"]
+        near = difflib.get_close_matches(revision, repository.ref_names(), cutoff=0.4) or ["best", "baseline"]
         raise EvolveError(f"{population} has no revision {revision}; did you mean {' or '.join(near)}?")
     return Agent(repository.files(commit), memory_of(folder), commit, folder)
 
@@ -61,10 +60,9 @@ def load_agent(name: str, populations: Path = Path("populations")) -> Agent:
 def memory_of(folder: Folder) -> Memory:
     with closing(Journal(folder.journal)) as journal:
         inherited = Memory(**journal.fact("memory", {}))
-        met = journal.rows("SELECT DISTINCT item FROM evaluations WHERE purpose IN ('train', 'validation')")
         models = journal.fact("settings", {}).get("models", {})
         return Memory(
-            seen=sorted({*inherited.seen, *(item for (item,) in met)}),
+            seen=sorted({*inherited.seen, *journal.evaluations.items_seen()}),
             solvers={role: models[role]["model"] for role in ("weak", "strong") if role in models},
             simulated=inherited.simulated or journal.fact("simulated", False),
         )

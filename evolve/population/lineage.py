@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from unidiff.patch import PatchSet
 
 from evolve.journal import Edit, EditStatus, Journal, Mutant
-from evolve.population.refs import BASELINE, BEST, MAIN, Refs
+from evolve.population.refs import BASELINE, BEST, MAIN, publish_refs
 from evolve.population.repository import Files, Repository
 
 _PUBLISH_EVERY = 2.0  # seconds; each time costs two git processes
@@ -16,15 +16,14 @@ _PUBLISH_EVERY = 2.0  # seconds; each time costs two git processes
 class Population:
     def __init__(self, repository: Repository, journal: Journal, baseline: Files) -> None:
         self.repository, self._journal = repository, journal
-        self._refs = Refs(repository, journal)
         self._footer = "\n\nSimulated: stand-in models took part." if journal.fact("simulated") else ""
         self._changed_lines: dict[int, list[str]] = {}
-        self.edits = {edit.id: edit for edit in journal.select(Edit)}
-        self.mutants = {mutant.id: mutant for mutant in journal.select(Mutant)}
+        self.edits = {edit.id: edit for edit in journal.edits}
+        self.mutants = {mutant.id: mutant for mutant in journal.mutants}
         if not self.mutants:
-            self._found(baseline)
+            self._add_baseline(baseline)
         self.best = self.mutants[journal.fact("best", 0)]
-        self.held_back = self._refs.publish(restore=True)
+        self.held_back = publish_refs(repository, journal, restore=True)
         self._published_at = time.monotonic()
 
     @property
@@ -55,7 +54,7 @@ class Population:
         """Call inside a transaction. An edit without a tree is kept for the history alone."""
         if tree:
             edit.sha = self._commit(tree, [self.parent(edit).sha], edit.title, edit.note)
-            self._refs.set(f"refs/heads/edit/{edit.id}", edit.sha)
+            self._journal.refs.set(f"refs/heads/edit/{edit.id}", edit.sha)
         self.edits[edit.id] = self._journal.save(edit)
 
     def close_edit(self, edit: Edit, status: EditStatus, reason: str) -> None:
@@ -78,25 +77,28 @@ class Population:
         """Call inside a transaction."""
         self.mutants[mutant.id] = self._journal.save(mutant)
         if mutant.id:
-            self._refs.set(f"refs/heads/undecided/{mutant.id}", None)
-            self._refs.set(f"refs/heads/{mutant.status}/{mutant.id}", mutant.sha)
+            self._journal.refs.set(f"refs/heads/undecided/{mutant.id}", None)
+            self._journal.refs.set(f"refs/heads/{mutant.status}/{mutant.id}", mutant.sha)
 
     def promote(self, candidate: Mutant, evidence: str) -> None:
         """Advance main to a candidate. Call inside a transaction."""
         subject = (
             f"Merge candidate/{candidate.id}: {candidate.title}" if candidate.id else "Return to baseline"
         )
-        merge = self._commit(candidate.tree, [self._refs.target(BEST), candidate.sha], subject, evidence)
+        merge = self._commit(
+            candidate.tree, [self._journal.refs.target(BEST), candidate.sha], subject, evidence
+        )
         for name in (MAIN, BEST):
-            self._refs.set(name, merge)
+            self._journal.refs.set(name, merge)
         self._journal.note("best", candidate.id)
         self.best, self._published_at = candidate, 0.0
 
     def publish(self, *, now: bool = False) -> None:
         if now or time.monotonic() - self._published_at > _PUBLISH_EVERY:
-            self.held_back, self._published_at = self._refs.publish(), time.monotonic()
+            self.held_back = publish_refs(self.repository, self._journal)
+            self._published_at = time.monotonic()
 
-    def _found(self, files: Files) -> None:
+    def _add_baseline(self, files: Files) -> None:
         tree = self.repository.write_tree(files)
         sha = self._commit(tree, [], "Baseline", "The scaffold that evolution starts from.")
         with self._journal.transaction():
@@ -104,7 +106,7 @@ class Population:
                 Mutant(id=0, parent=None, sha=sha, tree=tree, edits=[], title="baseline", status="candidate")
             )
             for name in (BASELINE, MAIN, BEST):
-                self._refs.set(name, sha)
+                self._journal.refs.set(name, sha)
 
     def _commit(self, tree: str, parents: Sequence[str], subject: str, body: str) -> str:
         body = "\n".join(textwrap.fill(line, 88, break_long_words=False) for line in body.splitlines())

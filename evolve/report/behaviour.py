@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from evolve.evaluation.statistics import Estimate, estimate_gain
+from evolve.journal import Run
 from evolve.nested import flatten
 from evolve.report.lineage import Node, edit_nodes
 from evolve.report.measures import OPTIMISTIC, SEEN_BEFORE, SPLITS, Measure, measure
-from evolve.report.reading import Reading, Run
+from evolve.report.reading import Reading
 from evolve.report.revision import Revision
 from evolve.report.trajectories import trajectory
-from evolve.search.statistics import Estimate, estimate_gain
 
 Pair = tuple[Run, Run]
 _QUESTIONS = 3
@@ -134,9 +135,9 @@ def _question(reading: Reading, run: Run) -> Question | None:
 
 def _pairs(a: Reading, b: Reading, old: Sequence[Run], new: Sequence[Run]) -> list[Pair]:
     if _same_population(a, b):
-        # Where the two met at a gate, those runs are fresh. A parent's own gate was its lucky one.
-        met = {_contest(run) for run in old} & {_contest(run) for run in new}
-        old, new = ([run for run in runs if not met or _contest(run) in met] for runs in (old, new))
+        # Where the two met at a gate, those runs are fresh. A parent's own gate selected it.
+        met = {_comparison_key(run) for run in old} & {_comparison_key(run) for run in new}
+        old, new = ([run for run in runs if not met or _comparison_key(run) in met] for runs in (old, new))
     elif not _same_items(a, b):
         return []
     waiting = defaultdict(list)
@@ -145,7 +146,7 @@ def _pairs(a: Reading, b: Reading, old: Sequence[Run], new: Sequence[Run]) -> li
     return [(waiting[run.item].pop(), run) for run in new if waiting[run.item]]
 
 
-def _contest(run: Run) -> str:
+def _comparison_key(run: Run) -> str:
     return run.key.rsplit("/", 2)[0]
 
 

@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from evolve.evaluation.statistics import Estimate
+from evolve.journal import Run
 from evolve.report.lineage import Node
-from evolve.report.reading import Reading, Run, name_of
+from evolve.report.reading import Reading, name_of
 from evolve.report.summary import Summary
-from evolve.search.statistics import Estimate
 
 _MOST_STAGES, _LEAST_RUNS = 20, 20  # fewer runs in a stage would show only noise
 
@@ -50,7 +51,7 @@ def course(reading: Reading, summary: Summary, known: Mapping[str, Node]) -> Cou
         if node.score and not at_the_gate:
             spent = mutant.spent_usd if summary.usd else mutant.spent_evaluations
             points.append(Point(node.name, kind, spent, node.score))
-    training = reading.runs("purpose = 'train'")
+    training = reading.evaluations.runs("train")
     test = {side: _tested(reading, summary.test[side]) for side in ("baseline", "best") if summary.test}
     return Course("dollars" if summary.usd else "evaluations", spend, points, test, stages(reading, training))
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from evolve.datasets.examples import GENERATE, KEPT, SAMPLE, Example, episode_key, open_dataset, read_examples
-from evolve.journal import Journal
+from evolve.datasets.examples import Example, episode_key, open_dataset, read_examples
+from evolve.evaluation.statistics import Estimate, estimate
+from evolve.journal import Journal, RoleUse
+from evolve.journal.episodes import GENERATE, SAMPLE
 from evolve.population.folder import Folder
-from evolve.report.summary import RoleUse, role_use, verdict_counts
-from evolve.search.statistics import Estimate, estimate
 
 LEAST_SPREAD = 0.05  # the standard deviation among weak tries that counts as a signal for GRPO
 Scores = Mapping[str, Any]  # "weak" and "strong": each try's score
@@ -37,7 +37,7 @@ class DatasetSummary:
     settings: dict[str, Any]
     simulated: bool
     agent_commit: str
-    stopped: str | None  # what ended the last sitting; None while it runs, or if it was interrupted
+    stopped: str | None  # what ended the last run; None while it runs, or if it was interrupted
     examples: int
     splits: dict[str, int]
     documents: dict[str, int]  # by outcome: accepted, refused, crashed, unresolved, unfinished
@@ -80,70 +80,44 @@ def summarise_dataset(folder: Folder) -> DatasetSummary:
 
 def summarise_journal(journal: Journal, folder: Folder) -> DatasetSummary:
     """No example is held in memory: there may be millions."""
-
-    def kept() -> Iterator[Scores]:
-        return (each for (each,) in journal.db.execute(f"SELECT summary FROM evaluations WHERE {KEPT}"))
-
-    roles, skipped, spent = role_use(journal), journal.fact("skipped", {}), _spent(journal)
-    query = f"SELECT split, count(*) FROM evaluations JOIN items ON items.id = item WHERE {KEPT} GROUP BY 1"
-    splits, measured = {"train": 0, "test": 0} | dict(journal.rows(query)), list(_measured(journal))
+    episodes, baseline = journal.episodes, journal.mutants.baseline()
+    roles, skipped, kept = journal.calls.by_role(), journal.fact("skipped", {}), episodes.kept_summaries
+    splits, measured = {"train": 0, "test": 0} | episodes.count_kept_by_split(), list(_measured(journal))
     return DatasetSummary(
         path=str(folder.path),
         settings=journal.fact("settings"),
         simulated=journal.fact("simulated", False),
-        agent_commit=journal.value("SELECT sha FROM mutants") or "",
+        agent_commit=baseline.sha if baseline else "",
         stopped=journal.fact("stopped"),
         examples=sum(splits.values()),
         splits=splits,
-        documents=_tally(journal, _OUTCOME),
-        removed=_tally(journal, "nullif(json_extract(summary, '$.removed'), '')"),
-        cut=_tally(journal, "iif(json_extract(summary, '$.cut'), 'cut', NULL)").get("cut", 0),
+        documents=episodes.count_by_outcome(),
+        removed=episodes.count_removed_by_cause(),
+        cut=episodes.count_cut(),
         skipped=skipped.get("counts", {}),
         skipped_summary=skipped.get("summary", ""),
         benchmarks=list(journal.fact("benchmarks", {})),
         fresh=_difficulty(each["fresh"] for each in measured),
         cot=_difficulty(each["cot"] for each in measured if "cot" in each),
         when_accepted=_difficulty(kept()),
-        rounds=verdict_counts(journal, GENERATE),
+        rounds=episodes.count_by_verdict(GENERATE),
         question_types=_labels(each["type"] for each in kept()),
         skills=_labels(skill for each in kept() for skill in each["skills"]),
         roles=roles,
         usd=sum(role.usd for role in roles),
-        usd_finished=spent.get(GENERATE, 0.0),
-        usd_sample=spent.get(SAMPLE, 0.0),
-        usd_stranded=spent.get("stranded", 0.0),
+        usd_finished=journal.evaluations.finished_usd(GENERATE),
+        usd_sample=journal.evaluations.finished_usd(SAMPLE),
+        usd_stranded=journal.calls.cost_of_unfinished().usd,
         minutes=journal.fact("minutes", 0),
     )
 
 
-_OUTCOME = """CASE WHEN status = 'started' THEN 'unfinished' WHEN status != 'scored' THEN status
-    WHEN json_extract(summary, '$.accepted') THEN 'accepted' ELSE 'refused' END"""
-
-
 def _measured(journal: Journal) -> Iterator[Scores]:
     """The latest sample only: earlier ones were drawn from the start of the corpus."""
-    query = "SELECT summary FROM evaluations WHERE key = ? AND status = 'scored'"
     for key in journal.fact("sample", []):
-        if measured := journal.value(query, f"{SAMPLE}/{key}"):
-            measured["fresh"]["verdicts"] = journal.value(query, episode_key(key))["verdicts"]
+        if measured := journal.episodes.scored_summary(f"{SAMPLE}/{key}"):
+            measured["fresh"]["verdicts"] = journal.episodes.scored_summary(episode_key(key))["verdicts"]
             yield measured
-
-
-def _tally(journal: Journal, label: str) -> dict[str, int]:
-    query = (
-        f"SELECT {label} AS label, count(*) FROM evaluations WHERE purpose = ? AND label NOT NULL GROUP BY 1"
-    )
-    return dict(journal.rows(f"{query} ORDER BY 2 DESC", GENERATE))
-
-
-def _spent(journal: Journal) -> dict[str, float]:
-    finished = journal.rows(
-        "SELECT purpose, total(usd) FROM evaluations WHERE status != 'started' GROUP BY 1"
-    )
-    unfinished = "SELECT id FROM evaluations WHERE status = 'started'"
-    return dict(
-        finished, stranded=journal.value(f"SELECT total(usd) FROM calls WHERE evaluation IN ({unfinished})")
-    )
 
 
 def _labels(labels: Iterable[str]) -> dict[str, int]:

@@ -29,7 +29,7 @@ def difference(a: str, b: str, split: str | None = None) -> Difference:
             patch = patch_between(before, after)
         else:
             patch = patch_between(*_as_saved(Path(a).expanduser(), before, after))
-        old, new = old or _twin(before, new), new or _twin(after, old)
+        old, new = old or _same_files(before, new), new or _same_files(after, old)
         return Difference(a, b, patch, behaviour(old, new, split))
 
 
@@ -52,12 +52,12 @@ def _as_saved(folder: Path, before: Files, after: Files) -> tuple[Files, Files]:
     return saved, changed
 
 
-def _twin(files: Files, other: Revision | None) -> Revision | None:
+def _same_files(files: Files, other: Revision | None) -> Revision | None:
     """A folder has no runs, unless it is a copy of a mutant in the population that it is compared with."""
     if not other:
         return None
     # Only those that people copy: reading every mutant's files would be slow.
     reading, repository = other.reading, Repository(other.reading.folder.agent)
     likely = (reading.mutants[0], reading.mutants[reading.best], other.mutant)
-    twin = next((mutant for mutant in likely if mutant and repository.files(mutant.sha) == files), None)
-    return Revision(reading, twin.sha, twin) if twin else None
+    match = next((mutant for mutant in likely if mutant and repository.files(mutant.sha) == files), None)
+    return Revision(reading, match.sha, match) if match else None

@@ -12,8 +12,8 @@ from rich.live import Live
 from rich.text import Text
 
 from evolve.datasets.generation import END_OF_CORPUS, Generation
-from evolve.report.closing import cost_table, counted, table
 from evolve.report.dataset import DatasetSummary, Difficulty
+from evolve.report.tables import cost_table, counted, table
 from evolve.report.terminal import SIMULATED, console, dollars, plain
 
 DIFFICULTY_COLUMNS = (
@@ -71,7 +71,7 @@ def _status(generation: Generation) -> str:
     )
 
 
-def closing_words(summary: DatasetSummary) -> Iterator[RenderableType]:
+def dataset_words(summary: DatasetSummary) -> Iterator[RenderableType]:
     if summary.simulated:
         yield SIMULATED
     yield headline(summary)

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from evolve.journal import Edit, Mutant
+from evolve.evaluation.statistics import Estimate
+from evolve.journal import Edit, Mutant, Run
 from evolve.report.measures import score_of
-from evolve.report.reading import Reading, Run, name_of
-from evolve.search.statistics import Estimate
+from evolve.report.reading import Reading, name_of
 
 _Z95 = 1.96
 
@@ -40,7 +40,7 @@ class Node:
 def nodes(reading: Reading) -> dict[str, Node]:
     """By name: mutants, then edits."""
     validation = defaultdict(list)
-    for run in reading.runs("purpose = 'validation'"):
+    for run in reading.evaluations.runs("validation"):
         validation[run.agent].append(run)
     mutants = [mutant_node(reading, each, validation[each.sha]) for each in reading.mutants.values()]
     return {node.name: node for node in (*mutants, *edit_nodes(reading, list(reading.edits.values())))}
@@ -104,15 +104,15 @@ def tree(reading: Reading, known: Mapping[str, Node]) -> Iterator[tuple[str, Nod
 
     def branch(node: Node | None, first: str, rest: str) -> Iterator[tuple[str, Node]]:
         while node:
-            heirs = [child for child in tried[node.name] if child.verdict == "candidate"]
-            heir = max(heirs, key=lambda child: weight[child.name], default=None)
-            others = [child for child in tried[node.name] if child is not heir]
+            candidates = [child for child in tried[node.name] if child.verdict == "candidate"]
+            trunk = max(candidates, key=lambda child: weight[child.name], default=None)
+            others = [child for child in tried[node.name] if child is not trunk]
             yield first + _mark(node), node
-            yield from ((f"{rest}{'│' if heir or others else ' '} +", edit) for edit in merged[node.name])
+            yield from ((f"{rest}{'│' if trunk or others else ' '} +", edit) for edit in merged[node.name])
             for child in others:
-                last = child is others[-1] and not heir
+                last = child is others[-1] and not trunk
                 yield from branch(child, rest + ("└─" if last else "├─"), rest + ("  " if last else "│ "))
-            node, first = heir, rest
+            node, first = trunk, rest
 
     return branch(known["baseline"], "", "")
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from evolve.report.reading import Reading, Run
-from evolve.search.statistics import Estimate, estimate
+from evolve.evaluation.statistics import Estimate, estimate
+from evolve.journal import Run
+from evolve.report.reading import Reading
 
 SPLITS = ("test", "validation", "train")  # the most trustworthy first
 OPTIMISTIC = "Candidates were chosen on validation, so their validation figures are optimistic."

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
+from evolve.evaluation.statistics import Estimate
 from evolve.report.lineage import Gain
-from evolve.search.statistics import Estimate
 
 _MOST_DECIMALS = 6
 

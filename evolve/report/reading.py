@@ -3,37 +3,18 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from evolve.errors import EvolveError
-from evolve.journal import Edit, Item, Journal, Mutant
+from evolve.journal import Edit, Item, Journal, Mutant, Run
 from evolve.population.folder import Folder
-
-
-class Run(NamedTuple):
-    """A finished evaluation without its trajectory, which is a thousand times larger."""
-
-    id: int
-    key: str
-    split: str
-    agent: str
-    item: str
-    status: str
-    score: float | None
-    usd: float
-    stored_edits: str  # JSON, left unparsed until it is asked for
-    stored_summary: str
-
-    @property
-    def edits(self) -> list[int]:
-        return list(json.loads(self.stored_edits))
 
 
 class Reading:
     def __init__(self, folder: Folder, journal: Journal) -> None:
-        self.folder, self.journal = folder, journal
+        self.folder, self.journal, self.evaluations = folder, journal, journal.evaluations
         self.settings: dict[str, Any] = journal.fact("settings", {})
         self.kind: str = self.settings.get("kind", "search")
         self.name = folder.path.resolve().name
@@ -41,7 +22,7 @@ class Reading:
         self.lower_is_better: bool = journal.fact("lower is better", False)
         self.has_rounds = "domain" in self.settings  # otherwise the task is the user's own
         self.pooled = self.settings.get("search", {}).get("method") != "paper"
-        self.mutants = {mutant.id: mutant for mutant in journal.select(Mutant)}
+        self.mutants = {mutant.id: mutant for mutant in journal.mutants}
         self.best: int = journal.fact("best", 0)
 
     @property
@@ -51,31 +32,25 @@ class Reading:
 
     @cached_property
     def edits(self) -> dict[int, Edit]:
-        return {edit.id: edit for edit in self.journal.select(Edit)}
+        return {edit.id: edit for edit in self.journal.edits}
 
     @cached_property
     def items(self) -> dict[str, Item]:
-        return {item.id: item for item in self.journal.select(Item)}
+        return {item.id: item for item in self.journal.items}
 
     @cached_property
     def worst(self) -> float:
         """What a crash with no score counts as."""
-        return float(self.journal.value("SELECT min(score) FROM evaluations") or 0)
+        return self.evaluations.lowest_score()
 
     @cached_property
     def highest(self) -> float:
-        return float(self.journal.value("SELECT max(score) FROM evaluations") or 0)
-
-    def runs(self, where: str = "1", *parameters: object) -> list[Run]:
-        """In the order in which they began."""
-        query = f"""SELECT id, key, purpose, agent, item, status, score, usd, edits || '', summary || ''
-            FROM evaluations WHERE status != 'started' AND ({where})"""
-        return sorted(map(Run._make, self.journal.db.execute(query, parameters)))
+        return self.evaluations.highest_score()
 
     def runs_of(self, mutant: Mutant) -> dict[str, list[Run]]:
-        """By split. A training run that carried pending edits was not a run of this scaffold."""
+        """By split."""
         by_split = defaultdict(list)
-        for run in self.runs("agent = ? AND edits = '[]'", mutant.sha):
+        for run in self.evaluations.runs_of(mutant.sha):
             by_split[run.split].append(run)
         return dict(by_split)
 
@@ -113,8 +88,7 @@ class Reading:
 
 @contextmanager
 def read(folder: Folder) -> Iterator[Reading]:
-    with closing(Journal(folder.journal)) as journal:
-        journal.db.execute("BEGIN")
+    with Journal.snapshot(folder.journal) as journal:
         yield Reading(folder, journal)
 
 

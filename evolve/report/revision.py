@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evolve.errors import EvolveError
-from evolve.journal import Edit, Mutant
+from evolve.journal import Edit, Mutant, Run
 from evolve.population.agents import Agent, load_agent, memory_of
 from evolve.population.repository import Files, Repository
 from evolve.report.changes import patches
 from evolve.report.lineage import Node, edit_nodes, mutant_node
 from evolve.report.measures import SPLITS, Measure, measure
-from evolve.report.reading import Reading, Run, name_of
+from evolve.report.reading import Reading, name_of
 from evolve.report.trajectories import Listed, listed
 
 
@@ -39,10 +39,9 @@ class Revision:
 
     def runs(self) -> list[Run]:
         """A mutant's own runs. For an edit, also the training runs that carried it."""
-        runs = self.reading.runs("agent = ? AND edits = '[]'", self.mutant.sha) if self.mutant else []
+        runs = self.reading.evaluations.runs_of(self.mutant.sha) if self.mutant else []
         if isinstance(self.record, Edit):
-            carried = "purpose = 'train' AND ? IN (SELECT value FROM json_each(edits))"
-            runs += self.reading.runs(carried, self.record.id)
+            runs += self.reading.evaluations.runs_carrying(self.record.id)
         return runs
 
     def scaffold(self) -> Agent:
@@ -92,7 +91,7 @@ def revision_of(reading: Reading, name: str) -> Revision:
 def runs_named(reading: Reading, name: str) -> list[Listed]:
     """Without a revision, all of the population's."""
     whole = split_name(name)[1] is None
-    return listed(reading, reading.runs() if whole else revision_of(reading, name).runs())
+    return listed(reading, reading.evaluations.runs() if whole else revision_of(reading, name).runs())
 
 
 def _named(reading: Reading, revision: str) -> Mutant | Edit | None:
@@ -118,7 +117,7 @@ def account(revision: Revision) -> Account:
         node = mutant_node(reading, record, by_split.get("validation", []))
     else:
         edits = [record] if record else []
-        [node] = edit_nodes(reading, edits) or [_outsider(revision)]
+        [node] = edit_nodes(reading, edits) or [_unrecorded_node(revision)]
     return Account(
         population=str(reading.folder.path),
         node=node,
@@ -135,9 +134,9 @@ def notes(reading: Reading, edits: list[Edit]) -> list[Note]:
     return [Note(node, edit.note, edit.evidence) for node, edit in pairs]
 
 
-def _outsider(revision: Revision) -> Node:
+def _unrecorded_node(revision: Revision) -> Node:
     commit = revision.commit or ""
-    subject = Repository(revision.reading.folder.agent).git("log", "-1", "--format=%s", commit)
+    subject = Repository(revision.reading.folder.agent).subject(commit)
     reason = "the search did not make this commit; evolve eval can score it"
     return Node(commit[:10], None, commit, subject, "not measured", reason, None, None, [])
 

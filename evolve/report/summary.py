@@ -1,25 +1,13 @@
 """How a search stands: what was gained, what it cost, and what failed. Finished or still running."""
 
-from contextlib import closing
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from evolve.journal import Edit, Journal, Mutant
+from evolve.journal import Journal, Mutant, RoleUse
+from evolve.journal.phase import phase_of
 from evolve.population.folder import Folder
-
-
-@dataclass(frozen=True)
-class RoleUse:
-    role: str
-    model: str
-    calls: int
-    input_tokens: int
-    output_tokens: int
-    usd: float
-    cut_off: int
-    unreadable: int
-    failed: int
-    lost_usd: float  # the part of `usd` that is assumed: calls with no answer, counted at their most
+from evolve.text import last_line
 
 
 @dataclass(frozen=True)
@@ -57,72 +45,61 @@ _ADVICE = {
 
 
 def summarise(folder: Folder) -> Summary:
-    with closing(Journal(folder.journal)) as journal:
-        journal.db.execute("BEGIN")  # one view of a run that may be going on
-        mutants = list(journal.select(Mutant))
-        result, roles, rounds = journal.fact("result"), role_use(journal), verdict_counts(journal, "train")
-        edits = dict(journal.rows("SELECT status, count(*) FROM edits GROUP BY 1"))
-        [(draws, with_choice)] = journal.rows("SELECT count(*), total(had_choice) FROM iterations")
+    with Journal.snapshot(folder.journal) as journal:
+        phase, mutants, roles = phase_of(journal), list(journal.mutants), journal.calls.by_role()
+        rounds, edits = journal.episodes.count_by_verdict("train"), journal.edits.count_by_status()
         return Summary(
             path=str(folder.path),
             settings=journal.fact("settings"),
             simulated=journal.fact("simulated", False),
-            finished=bool(result),
+            finished=phase.finished,
             lower_is_better=journal.fact("lower is better", False),
             best=mutants[journal.fact("best", 0)],
             baseline=mutants[0],
             merges=sum(mutant.status == "candidate" for mutant in mutants[1:]),
             gates=len(mutants) - 1,
             undecided=[mutant for mutant in mutants if mutant.status == "undecided"],
-            test=result and result["test"],
-            evaluations=dict(journal.rows("SELECT status, count(*) FROM evaluations GROUP BY 1")),
+            test=phase.test,
+            evaluations=journal.evaluations.count_by_status(),
             edits=edits,
             rounds=rounds,
-            draws=draws,
-            draws_with_choice=int(with_choice),
+            draws=len(journal.iterations),
+            draws_with_choice=journal.iterations.count_with_choice(),
             roles=roles,
             usd=sum(role.usd for role in roles),
             minutes=journal.fact("minutes", 0),
             held_back=journal.fact("held back", []),
             apply=journal.fact("apply"),
-            trouble=_trouble(journal, rounds, edits) if result else None,
+            trouble=_trouble(journal, rounds, edits) if phase.finished else None,
         )
 
 
-def role_use(journal: Journal) -> list[RoleUse]:
-    rows = journal.rows(
-        """SELECT role, model, count(*), sum(input_tokens), sum(output_tokens), total(usd),
-            sum(status = 'cut off'), sum(status = 'unreadable'), sum(status IN ('failed', 'lost')),
-            total(usd * (status IN ('sent', 'lost')))
-        FROM calls GROUP BY role ORDER BY total(usd) DESC, role"""
+def headline(best: int, test: Mapping[str, Any] | None) -> str:
+    if not best:
+        return "No measurable gain: the baseline is still the best agent."
+    if not test:
+        return f"candidate/{best} is the best on validation. No test split has measured its gain."
+    gain = test["gain"]
+    verdict = "Improved" if test["improved"] else "Worse" if gain["high"] < 0 else "No measurable gain"
+    return (
+        f"{verdict}: candidate/{best} against the baseline is {gain['mean']:+.3g} "
+        f"(95% interval {gain['low']:+.3g} to {gain['high']:+.3g}), "
+        f"over {gain['count']} pairs on {gain['items']} test items."
     )
-    return [RoleUse(*row) for row in rows]
-
-
-def verdict_counts(journal: Journal, purpose: str) -> dict[str, int]:
-    query = """SELECT value, count(*) FROM evaluations, json_each(summary, '$.verdicts')
-        WHERE purpose = ? GROUP BY 1 ORDER BY 2 DESC"""
-    return dict(journal.rows(query, purpose))
 
 
 def _trouble(journal: Journal, rounds: dict[str, int], edits: dict[str, int]) -> str | None:
-    if rounds and not journal.rows(
-        "SELECT 1 FROM evaluations WHERE json_extract(summary, '$.accepted') LIMIT 1"
-    ):
+    if rounds and not journal.episodes.any_accepted():
         commonest = next(iter(rounds))
         advice = _ADVICE.get(commonest, "choose a stronger models.challenger.model")
         return f"no example was accepted; most rounds ended as '{commonest}', so {advice}"
-    first = "SELECT trace FROM evaluations WHERE json_extract(summary, '$.verdicts') = '[]' LIMIT 1"
-    if not rounds and (traces := journal.rows(first)):
-        ending = traces[0][0].strip().rpartition("\n")[2]
-        return f"the agent submitted no draft, and one episode ended: {ending[:200]}"
+    if not rounds and (trace := journal.episodes.trace_without_draft()) is not None:
+        return f"the agent submitted no draft, and one episode ended: {last_line(trace)[:200]}"
     if not edits:
         return "the budget ran out before any edit was written: raise it"
-    if edits.keys() - {"invalid"} == {"pending"} and not journal.rows(
-        "SELECT 1 FROM edits WHERE runs UNION ALL SELECT 1 FROM mutants WHERE id LIMIT 1"
-    ):
+    if edits.keys() - {"invalid"} == {"pending"} and not journal.edits.any_tried():
         return "the budget ran out before any edit was tried: raise it"
-    if edits.keys() == {"invalid"} and (last := journal.find(Edit, "1 ORDER BY id DESC")):
+    if edits.keys() == {"invalid"} and (last := journal.edits.last()):
         return (
             f"no edit could be applied (the last: {' '.join(last.reason.split())[:200]}); choose a stronger "
             "models.implementer.model, or search.implementer=rule"

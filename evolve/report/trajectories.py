@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from evolve.errors import EvolveError
-from evolve.journal import Evaluation
-from evolve.report.reading import Reading, Run, name_of
+from evolve.journal import Run
+from evolve.report.reading import Reading, name_of
 from evolve.tasks.autodata.transcript import transcript
 
 
@@ -60,12 +60,12 @@ def listed(reading: Reading, runs: list[Run]) -> list[Listed]:
 
 
 def trajectory(reading: Reading, number: int) -> Trajectory:
-    last = reading.journal.value("SELECT max(id) FROM evaluations") or 0
-    if not 0 < number <= last or not (whole := reading.journal.find(Evaluation, "id = ?", number)):
+    if not 0 < number <= (last := reading.evaluations.last_id()):
         raise EvolveError(f"{reading.folder.path} has no run {number}: --runs lists its {last:,}")
+    whole = reading.evaluations[number]
     if whole.status == "started":
         raise EvolveError(f"run {number} has not finished: --runs lists those that have")
-    [run] = listed(reading, reading.runs("id = ?", number))
+    [run] = listed(reading, [reading.evaluations.run(number)])
     left_out = whole.summary.get("removed", "") if reading.kind == "dataset" else ""
     has_rounds = reading.has_rounds and "rounds" in whole.details
     trace = whole.trace or (json.dumps(whole.details, indent=2, ensure_ascii=False) if whole.details else "")

@@ -4,13 +4,14 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from evolve.search.duel import Duel
+from evolve.evaluation.comparison import Comparison
+from evolve.evaluation.statistics import estimate, estimate_gain
+from evolve.journal.phase import phase_of
 from evolve.search.parts import Lab
 from evolve.search.settings import ONE_PASS
-from evolve.search.statistics import estimate, estimate_gain
 
 
-async def final_test(lab: Lab, share_for_pairs: float) -> tuple[Duel, dict[str, Any]] | None:
+async def final_test(lab: Lab, share_for_pairs: float) -> tuple[Comparison, dict[str, Any]] | None:
     """None if there is nothing to test, or no budget to test it with."""
     population, journal, allowance = lab.population, lab.journal, lab.allowance
     if not lab.test or population.best is population.baseline:
@@ -23,17 +24,19 @@ async def final_test(lab: Lab, share_for_pairs: float) -> tuple[Duel, dict[str, 
         wanted = max(allowance.used * share / (1 - share) / 2, min(len(lab.test), ONE_PASS))
         plans[key] = math.floor(min(wanted, max(allowance.left, 0) * share_for_pairs / 2))
         journal.note("tests", plans)
-    duel = Duel(lab.evaluator, population, "test", "test", population.best, population.baseline, lab.test)
-    await duel.reach(plans[key])
-    if len(duel.pairs) < 2:
+    arms = lab.arm(population.best), lab.arm(population.baseline, incumbent=True)
+    comparison = Comparison(lab.evaluator, arms, lab.test, "test", "test/{agent}/{row}")
+    await comparison.reach(plans[key])
+    if len(comparison.rows) < 2:
         return None
-    gain, (best, baseline) = estimate_gain(duel.differences), map(estimate, duel.scores)
-    return duel, {
+    gain = estimate_gain(comparison.differences())
+    best, baseline = estimate(comparison.scores(0)), estimate(comparison.scores(1))
+    return comparison, {
         "candidate": population.best.id,
         "gain": asdict(gain),
         "best": asdict(best),
         "baseline": asdict(baseline),
         "improved": gain.low > 0,
-        "unresolved": sum(run.status == "unresolved" for pair in duel.pairs for run in pair),
-        "seen_before": len(plans) > 1 or journal.fact("tested", False),
+        "unresolved": comparison.unresolved,
+        "seen_before": len(plans) > 1 or phase_of(journal).tested_before,
     }

@@ -30,7 +30,7 @@ class Search:
         lab, jobs = self.lab, self.jobs
         for undecided in lab.population.having("undecided"):
             self.send_to_gate(undecided)
-        for unfinished in list(lab.journal.select(Iteration, "NOT done")):
+        for unfinished in lab.journal.iterations.unfinished():
             self.start(unfinished)
         while not jobs.exhausted:
             may_start = lab.iterations_left > 0 and self.screening.has_room()

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
+from evolve.evaluation.allowance import Allowance
+from evolve.evaluation.comparison import Arm, Comparison
+from evolve.evaluation.evaluator import Evaluator
+from evolve.evaluation.statistics import estimate_gain
 from evolve.journal import Edit, Evaluation, Iteration, Journal, Mutant
 from evolve.population.lineage import Population
 from evolve.population.variants import Variants
-from evolve.search.allowance import Allowance
-from evolve.search.deck import Deck
-from evolve.search.duel import Duel
-from evolve.search.evaluator import Evaluator
+from evolve.search.sampler import ItemSampler
 from evolve.search.settings import SearchSettings
-from evolve.search.statistics import estimate_gain
 
 if TYPE_CHECKING:
     from asyncio import Future
@@ -66,9 +66,8 @@ class Lab:
 
     def __post_init__(self) -> None:
         self.variants = Variants(self.population)
-        self.iterations = int(self.journal.value("SELECT count(*) FROM iterations"))
-        dealt = self.journal.value("SELECT total(json_array_length(minibatch)) FROM iterations")
-        self.deck = Deck(self.train, self.seed, int(dealt))
+        self.iterations = len(self.journal.iterations)
+        self.sampler = ItemSampler(self.train, self.seed, self.journal.iterations.count_items_drawn())
         self.open_iterations = self.open_gates = 0
         self.failed_proposals = 0  # in a row, on the present best
         self.can_afford_ideas = True
@@ -91,14 +90,17 @@ class Lab:
         plan = Evaluation(key=key, purpose="train", agent=parent.sha, item=item, edits=edits)
         return self.evaluator.submit(plan, partial(self.variants.files, parent.id, edits))
 
-    def duel(self, mutant: Mutant, start: int = 0) -> Duel:
-        sides = mutant, self.population.parent(mutant)
-        key = f"gate/{mutant.id}"
-        return Duel(self.evaluator, self.population, key, "validation", *sides, self.validation, start)
+    def arm(self, mutant: Mutant, *, incumbent: bool = False) -> Arm:
+        return Arm(mutant.sha, partial(self.population.files, mutant), str(mutant.id), incumbent)
+
+    def against_parent(self, mutant: Mutant, start: int = 0) -> Comparison:
+        arms = self.arm(mutant), self.arm(self.population.parent(mutant), incumbent=True)
+        key = f"gate/{mutant.id}/{{agent}}/{{row}}"
+        return Comparison(self.evaluator, arms, self.validation, "validation", key, start)
 
 
-def note_gain(mutant: Mutant, duel: Duel) -> None:
-    mutant.pairs = len(duel.pairs)
-    gain = estimate_gain(duel.differences)
+def note_gain(mutant: Mutant, comparison: Comparison) -> None:
+    mutant.pairs = len(comparison.rows)
+    gain = estimate_gain(comparison.differences())
     if math.isfinite(gain.error):
         mutant.gain, mutant.error, mutant.low, mutant.high = gain.mean, gain.error, gain.low, gain.high

@@ -6,35 +6,25 @@ choice is made, that agent is run afresh, even if it is the baseline.
 
 import math
 from collections import defaultdict
-from functools import partial
 from statistics import fmean
 
-from evolve.errors import BudgetExhausted
-from evolve.journal import Evaluation
+from evolve.evaluation.comparison import Comparison
+from evolve.journal.phase import phase_of
 from evolve.search.parts import Lab
 from evolve.search.settings import ONE_PASS
 
 
 async def recheck(lab: Lab, share: float) -> None:
     """Notes the best agent's mean score on each validation item, as the fact `recheck/ID`."""
-    if lab.journal.fact("result"):
+    if phase_of(lab.journal).finished:
         return
-    best, evaluator = lab.population.best, lab.evaluator
-    pending = []
-    for index in range(_planned_runs(lab, share)):
-        item = lab.validation[index % len(lab.validation)]
-        plan = Evaluation(key=f"recheck/{best.id}/{index}", purpose="validation", agent=best.sha, item=item)
-        pending.append(evaluator.submit(plan, partial(lab.population.files, best)))
-    runs = []
-    try:
-        for job in pending:  # in launch order, since quick failures finish first
-            runs.append(await job)
-    except BudgetExhausted:
-        for job in pending:
-            evaluator.withdraw(job)
+    best = lab.population.best
+    key = f"recheck/{best.id}/{{row}}"
+    comparison = Comparison(lab.evaluator, [lab.arm(best)], lab.validation, "validation", key)
+    await comparison.reach(_planned_runs(lab, share))
     scores = defaultdict(list)
-    for run in runs:
-        scores[run.item].append(evaluator.scale.at_worst(run))
+    for item, score in comparison.scores(0):
+        scores[item].append(score)
     lab.journal.note(f"recheck/{best.id}", {item: fmean(each) for item, each in scores.items()})
 
 
@@ -45,10 +35,8 @@ def _planned_runs(lab: Lab, share: float) -> int:
     key = f"{lab.population.best.id} {allowance.budget.caps}"
     if key not in plans:
         wanted = max(allowance.used * share / (1 - share - test_share), min(len(lab.validation), ONE_PASS))
-        made = lab.journal.value(  # under an earlier budget; they cost nothing now
-            "SELECT count(*) FROM evaluations WHERE key GLOB ? AND status != 'started'",
-            f"recheck/{lab.population.best.id}/*",
-        )
+        # Those made under an earlier budget cost nothing now.
+        made = lab.journal.evaluations.count_finished_under(f"recheck/{lab.population.best.id}")
         affordable = max(allowance.left, 0) * share / (share + test_share)
         plans[key] = made + math.floor(min(max(wanted - made, 0), affordable))
         lab.journal.note("rechecks", plans)

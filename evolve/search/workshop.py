@@ -6,13 +6,13 @@ from functools import partial
 from typing import Protocol
 
 from evolve.errors import EvolveError
+from evolve.evaluation.task import Task
 from evolve.journal import Edit, Evaluation, Iteration
 from evolve.population.patch import PatchError, check_change
 from evolve.population.repository import Files
 from evolve.population.variants import syntax_error
 from evolve.prompts import shorten
 from evolve.search.parts import Lab
-from evolve.search.task import Task
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ class Workshop:
     def refuse_broken_baseline(self, runs: Sequence[Evaluation]) -> None:
         """A first minibatch of nothing but crashes is a mistake in the set-up, not something to evolve."""
         journal = self._lab.journal
-        if all(run.status == "crashed" for run in runs) and not journal.find(Evaluation, "status = 'scored'"):
-            journal.db.execute("UPDATE evaluations SET status = 'started' WHERE status = 'crashed'")
+        if all(run.status == "crashed" for run in runs) and not journal.evaluations.any_scored():
+            journal.evaluations.reopen("crashed")
             raise EvolveError(f"the baseline crashes on every item so far:\n{shorten(runs[0].trace, 1500)}")
 
     async def propose(self, iteration: Iteration, runs: Sequence[Evaluation], wanted: int) -> list[Edit]:

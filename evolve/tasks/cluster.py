@@ -10,6 +10,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt
 
 from evolve.errors import EvolveError, Unresolved
 from evolve.settings import Settings
+from evolve.text import last_line
 
 
 class LocalSettings(Settings):
@@ -23,6 +24,9 @@ class RaySettings(Settings):
     gpus: NonNegativeFloat
     retries: NonNegativeInt
     autoscale: bool
+
+
+ExecutorSettings = LocalSettings | RaySettings
 
 
 class Cluster:
@@ -53,11 +57,11 @@ class Cluster:
                 if isinstance(error.cause, EvolveError | Unresolved):
                     raise error.cause from None
                 raise EvolveError(
-                    f"a Ray worker failed with {_last_line(error.cause)}: "
+                    f"a Ray worker failed with {_cause(error.cause)}: "
                     "every node needs the same Python and packages as the driver"
                 ) from None
             except ray.exceptions.RayError as error:
-                raise Unresolved(f"Ray lost this evaluation: {_last_line(error)}") from None
+                raise Unresolved(f"Ray lost this evaluation: {_cause(error)}") from None
 
         return call
 
@@ -93,5 +97,5 @@ def connect(settings: RaySettings) -> Iterator[Cluster]:
             ray.shutdown()
 
 
-def _last_line(error: BaseException) -> str:
-    return (str(error).strip().splitlines() or [type(error).__name__])[-1][:300]
+def _cause(error: BaseException) -> str:
+    return last_line(str(error))[:300] or type(error).__name__

@@ -4,20 +4,23 @@ import asyncio
 import inspect
 import json
 import traceback
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, SupportsFloat
 
 from pydantic_core import to_json
 
 from evolve.errors import EvolveError, Unresolved
+from evolve.evaluation.task import Outcome, Trial
 from evolve.journal import Journal
 from evolve.population.patch import PatchError, apply_diff
 from evolve.population.repository import Files
-from evolve.search.task import Outcome, Trial
 from evolve.search.workshop import Brief, Proposal
 from evolve.tasking import gather_all
+from evolve.tasks.cluster import ExecutorSettings, connect
 
 Evaluate = Callable[[Mapping[str, str], Any], Outcome | float | Awaitable[Outcome | float]]
 Propose = Callable[[Mapping[str, str], Sequence[Outcome]], Files | str | Awaitable[Files | str]]
@@ -46,6 +49,17 @@ class FunctionTask:
 
     async def evaluate(self, files: Files, trial: Trial) -> Outcome:
         return await self.run(dict(files), trial.item)
+
+
+@asynccontextmanager
+async def open_function_task(
+    evaluate: Evaluate, call: Caller, goal: str, executor: ExecutorSettings
+) -> AsyncIterator[FunctionTask]:
+    if executor.kind == "ray":
+        with connect(executor) as cluster:
+            yield FunctionTask(partial(cluster.remote(outcome_on_worker), cluster.share(evaluate)), goal)
+    else:
+        yield FunctionTask(partial(outcome_of, call, evaluate), goal)
 
 
 async def outcome_of(call: Caller, function: Evaluate, files: Files, item: Any) -> Outcome:

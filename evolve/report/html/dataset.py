@@ -8,7 +8,8 @@ from statistics import fmean
 
 from matplotlib.figure import Figure
 
-from evolve.datasets.examples import GENERATE
+from evolve.journal import Run
+from evolve.journal.episodes import GENERATE
 from evolve.report import generating
 from evolve.report.course import stages
 from evolve.report.dataset import DatasetSummary, summarise_journal
@@ -16,11 +17,11 @@ from evolve.report.html import figures
 from evolve.report.html.browser import entries, spread
 from evolve.report.html.drawing import BLUE, GREEN, GREY, ORANGE, canvas, legend_above, svg
 from evolve.report.html.page import page
-from evolve.report.reading import Reading, Run
+from evolve.report.reading import Reading
 
 
 def dataset_page(reading: Reading) -> str:
-    summary, runs = summarise_journal(reading.journal, reading.folder), reading.runs("purpose = ?", GENERATE)
+    summary, runs = summarise_journal(reading.journal, reading.folder), reading.evaluations.runs(GENERATE)
     kept, others = ([run for run in runs if _is_kept(run) == wanted] for wanted in (True, False))
     sample = sorted([*spread(kept, 240), *spread(others, 60)])
     drawings = {

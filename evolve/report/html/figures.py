@@ -8,6 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from evolve.evaluation.statistics import Estimate
+from evolve.journal import RoleUse
 from evolve.report.course import Course, Stage
 from evolve.report.html.drawing import (
     BLUE,
@@ -24,9 +26,7 @@ from evolve.report.html.drawing import (
     legend_above,
 )
 from evolve.report.lineage import Node
-from evolve.report.summary import RoleUse
 from evolve.report.text.lines import one_line
-from evolve.search.statistics import Estimate
 
 _OUTCOME_COLOURS = {
     "accepted": GREEN, "scored": GREEN, "too easy": SKY, "too hard": BLUE, "failed on strong": ORANGE,

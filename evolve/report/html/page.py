@@ -11,9 +11,9 @@ from markupsafe import Markup
 
 from evolve.errors import EvolveError
 from evolve.prompts import shorten
-from evolve.report.closing import counted
 from evolve.report.measures import OPTIMISTIC, SEEN_BEFORE
 from evolve.report.numbers import gain_in_words, shares, with_interval
+from evolve.report.tables import counted
 from evolve.report.terminal import SIMULATED, dollars, plain
 
 _TEMPLATES = Path(__file__).with_name("templates")

@@ -17,7 +17,7 @@ from evolve.report.html.drawing import svg
 from evolve.report.html.page import fragment, page, size
 from evolve.report.lineage import Node, nodes, tree
 from evolve.report.reading import Reading, name_of
-from evolve.report.standing import standing
+from evolve.report.status import status_of
 from evolve.report.summary import summarise
 
 _ROOM_FOR_DETAILS = 7_000_000  # bytes, for all notes and diffs
@@ -30,7 +30,7 @@ def search_data(reading: Reading) -> dict[str, Any]:
     summary, known = summarise(reading.folder), nodes(reading)
     return {
         **reading.labels,
-        "headline": standing(reading).headline,
+        "headline": status_of(reading).headline,
         "summary": summary,
         "course": course(reading, summary, known),
         "lineage": list(known.values()),
@@ -95,7 +95,7 @@ def _telling_runs(reading: Reading) -> Iterator[int]:
     split = "test" if "test" in best else "validation"
     pairs = zip_longest(best.get(split, [])[:25], baseline.get(split, [])[:25])
     yield from (run.id for pair in pairs for run in pair if run)
-    yield from spread([run.id for run in reading.runs("status != 'scored'")], 10)
+    yield from spread([run.id for run in reading.evaluations.failed_runs()], 10)
     merged = [reading.edits[number] for mutant in reading.ancestry(reading.best) for number in mutant.edits]
     yield from spread([run for edit in merged for run in edit.evidence], 60)
-    yield from spread([run.id for run in reading.runs()], 180)
+    yield from spread([run.id for run in reading.evaluations.runs()], 180)

@@ -9,15 +9,15 @@ from evolve.report.lineage import Node, tree
 from evolve.report.measures import OPTIMISTIC, SEEN_BEFORE
 from evolve.report.numbers import with_interval
 from evolve.report.reading import Reading
-from evolve.report.standing import Standing
+from evolve.report.status import Status
 from evolve.report.terminal import dollars
 from evolve.report.text.lines import VERDICT_STYLES, Line, Piece, columns, one_line, remarks
 
 _ROOM_FOR_WORDS = 60  # columns; with fewer to spare, the title and the reason get a line of their own
 
 
-def log_lines(reading: Reading, state: Standing, known: Mapping[str, Node], out: Console) -> Iterator[Line]:
-    yield from _standing_lines(reading, state)
+def log_lines(reading: Reading, state: Status, known: Mapping[str, Node], out: Console) -> Iterator[Line]:
+    yield from _status_lines(reading, state)
     if not known:
         return
     rows = list(_tree_lines(list(tree(reading, known)), out))
@@ -25,10 +25,10 @@ def log_lines(reading: Reading, state: Standing, known: Mapping[str, Node], out:
     yield "Intervals are 95%. A gain is over the parent, on validation pairs or, if marked, in screening."
     yield OPTIMISTIC
     if out.is_terminal and len(rows) > out.height:  # the top has scrolled away
-        yield from ("", *_standing_lines(reading, state))
+        yield from ("", *_status_lines(reading, state))
 
 
-def _standing_lines(reading: Reading, state: Standing) -> Iterator[Line]:
+def _status_lines(reading: Reading, state: Status) -> Iterator[Line]:
     yield from remarks(reading.simulated, reading.lower_is_better)
     yield [(state.headline, "bold")]
     if state.test_seen_before:

@@ -14,15 +14,15 @@ class MeansGate:
 
     async def judge(self, mutant: Mutant) -> None:
         lab, scale = self._lab, self._lab.evaluator.scale
-        parent, duel = lab.population.parent(mutant), lab.duel(mutant)
+        parent, comparison = lab.population.parent(mutant), lab.against_parent(mutant)
         mutant.planned_pairs = len(lab.validation)
-        finished = await duel.reach(mutant.planned_pairs)
-        note_gain(mutant, duel)
+        finished = await comparison.reach(mutant.planned_pairs)
+        note_gain(mutant, comparison)
         if not finished:
             mutant.reason = f"the budget ran out after {mutant.pairs} of {mutant.planned_pairs} pairs"
             return
         parent.score = fmean(map(scale.at_best, self._evaluations(parent, mutant)))
-        mutant.score = fmean(score for _, score in duel.scores[0])
+        mutant.score = fmean(score for _, score in comparison.scores(0))
         lab.journal.save(parent)
         mutant.status = "candidate" if mutant.score > parent.score + _ROUNDING * scale.range else "rejected"
         sign = -1 if lab.journal.fact("lower is better") else 1
@@ -39,9 +39,5 @@ class MeansGate:
         """From whole gates only: one still in flight has returned its quick failures first."""
         lab = self._lab
         partial = {str(other.id) for other in lab.population.having("undecided") if other is not judged}
-        query = "SELECT key, item, status, score FROM evaluations WHERE agent = ? AND purpose = 'validation'"
-        return [
-            Evaluation(key=key, purpose="validation", agent=parent.sha, item=item, status=status, score=score)
-            for key, item, status, score in lab.journal.rows(query, parent.sha)
-            if key.split("/")[1] not in partial
-        ]
+        runs = lab.journal.evaluations.outlines(parent.sha, "validation")
+        return [run for run in runs if run.key.split("/")[1] not in partial]

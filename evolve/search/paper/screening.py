@@ -21,7 +21,7 @@ class NoScreening:
         return affordable and lab.open_iterations < parallel and not lab.out_of_ideas
 
     def minibatch(self, parent: Mutant, rng: random.Random) -> Minibatch:
-        return [(self._lab.deck.deal(), []) for _ in range(self._size)]
+        return [(self._lab.sampler.draw(), []) for _ in range(self._size)]
 
     async def learn(self, iteration: Iteration, runs: Sequence[Evaluation]) -> int:
         return 1

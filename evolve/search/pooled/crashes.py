@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from evolve.journal import Evaluation, Mutant
 from evolve.search.parts import Lab
 from evolve.search.pooled.pool import Pool
+from evolve.text import last_line
 
 
 class CrashHunter:
@@ -31,7 +32,7 @@ class CrashHunter:
             found = await self._culprit(parent, crash, never_clean or crash.edits)
             pool.suspects.difference_update(never_clean)
             if found and edits[found].status != "merged":
-                pool.remove(edits[found], "crashed", crash.trace.strip().rpartition("\n")[2][:200])
+                pool.remove(edits[found], "crashed", last_line(crash.trace)[:200])
             else:
                 self._vain_hunts += 1
 

@@ -3,8 +3,8 @@
 import math
 from statistics import fmean
 
+from evolve.evaluation.comparison import Comparison
 from evolve.journal import Mutant
-from evolve.search.duel import Duel
 from evolve.search.parts import Lab, note_gain
 from evolve.search.pooled.sequential import LOOKS, look, pairs_needed
 
@@ -24,20 +24,20 @@ class SequentialGate:
                 return
             mutant.planned_pairs += int(more)
             lab.journal.save(mutant)
-        duel = lab.duel(mutant, start=self._first_item(mutant))
+        comparison = lab.against_parent(mutant, start=self._first_item(mutant))
         # With too little left for anything else to fill the slots, queue the whole gate at once.
         spare = lab.allowance.left - 2 * mutant.planned_pairs
         last = spare < 2 * lab.settings.minibatch or not lab.iterations_left
         if last:
-            duel.launch(mutant.planned_pairs)
-        answer = await self._play(duel, mutant)
-        duel.stop()
-        note_gain(mutant, duel)
+            comparison.launch(mutant.planned_pairs)
+        answer = await self._play(comparison, mutant)
+        comparison.stop()
+        note_gain(mutant, comparison)
         mutant.reason = f"{mutant.gain or 0:+.3g} over {mutant.pairs} validation pairs"
         if answer == "better":
             mutant.status = "candidate"
             mutant.reason += f", better than its parent at alpha {self._alpha:g}"
-            self._score(mutant, duel)
+            self._score(mutant, comparison)
         elif answer == "unfinished":
             mutant.reason += f"; the budget ran out {self._price(mutant.planned_pairs - mutant.pairs)} early"
         elif answer is None and last and not mutant.sitting and (mutant.gain or 0) > 0:
@@ -56,22 +56,22 @@ class SequentialGate:
         clear = (judged.score or 0) - 2 * (judged.error or math.inf) > (best.score or 0)
         return judged if judged.parent == best.id or clear else best
 
-    async def _play(self, duel: Duel, mutant: Mutant) -> str | None:
+    async def _play(self, comparison: Comparison, mutant: Mutant) -> str | None:
         ahead = self._lab.evaluator.concurrency // 4  # pairs; some slots must not wait for a slow one
         for number in range(1, LOOKS + 1):
             pairs = math.ceil(mutant.planned_pairs * number / LOOKS)
-            duel.launch(min(pairs + ahead, mutant.planned_pairs))
-            if not await duel.reach(pairs):
+            comparison.launch(min(pairs + ahead, mutant.planned_pairs))
+            if not await comparison.reach(pairs):
                 return "unfinished"
-            if answer := look(duel.differences, number, self._level(mutant)):
+            if answer := look(comparison.differences(), number, self._level(mutant)):
                 return answer
         return None
 
-    def _score(self, mutant: Mutant, duel: Duel) -> None:
+    def _score(self, mutant: Mutant, comparison: Comparison) -> None:
         """A gate that stops on a good streak overstates the gain. A posterior mean does not."""
         parent = self._lab.population.parent(mutant)
         if parent.score is None:
-            parent.score = fmean(score for _, score in duel.scores[1])
+            parent.score = fmean(score for _, score in comparison.scores(1))
             self._lab.journal.save(parent)
         predicted, measured = mutant.predicted or 0.0, mutant.gain or 0.0
         doubt, noise = (mutant.predicted_error or 0.0) ** 2, (mutant.error or 0.0) ** 2

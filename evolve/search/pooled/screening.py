@@ -39,7 +39,7 @@ class PooledScreening:
         return self._takes_edits and lab.open_iterations * self._size <= ahead
 
     def minibatch(self, parent: Mutant, rng: random.Random) -> Minibatch:
-        items = [self._lab.deck.deal() for _ in range(self._size)]
+        items = [self._lab.sampler.draw() for _ in range(self._size)]
         return [(item, self._pool.subset(parent, item, rng)) for item in items]
 
     async def learn(self, iteration: Iteration, runs: Sequence[Evaluation]) -> int:
@@ -146,9 +146,9 @@ class PooledScreening:
     def _recall(self) -> None:
         """Rebuild the evidence after a restart. Unfinished iterations add theirs when they run again."""
         lab = self._lab
-        for iteration in lab.journal.select(Iteration, "done"):
+        for iteration in lab.journal.iterations.done():
             keys = [f"train/{iteration.id}/{index}" for index in range(len(iteration.minibatch))]
-            runs = list(lab.journal.select(Evaluation, f"key IN ({','.join('?' * len(keys))})", *keys))
+            runs = lab.journal.evaluations.with_keys(keys)
             self._pool.observe(lab.population.mutants[iteration.parent], runs)
             self._hunter.remember(runs)
         for mutant in lab.population.mutants.values():

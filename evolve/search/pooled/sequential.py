@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from evolve.search.statistics import Observation, cluster_sums
+from evolve.evaluation.statistics import Observation, cluster_sums
 
 LOOKS = 10
 NORMAL = NormalDist()

@@ -35,15 +35,13 @@ class Copies:
         """False if another document has the example already. The first to claim it keeps it."""
         journal, hashes = self._journal, shingles(text)
         keys = bands(hashes)
-        query = f"SELECT DISTINCT item, digest FROM claims WHERE band IN ({','.join('?' * _BANDS)})"
         owners = {
             owner
-            for owner, digest in journal.rows(query, *keys)
+            for owner, digest in journal.claims.in_bands(keys)
             if likeness(hashes, shingles(journal.text(digest))) >= _ALIKE
         }
         if owners and item not in owners:
             return False
         with journal.transaction():
-            digest = journal.keep_text(text)
-            journal.db.executemany("REPLACE INTO claims VALUES (?, ?, ?)", [(k, item, digest) for k in keys])
+            journal.claims.add(keys, item, journal.keep_text(text))
         return True

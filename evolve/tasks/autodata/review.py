@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from evolve.documents import Document
 from evolve.errors import BudgetExhausted, Unresolved
+from evolve.evaluation.statistics import Observation, estimate
 from evolve.journal import Evaluation
-from evolve.search.statistics import Observation, estimate
 from evolve.tasking import gather_all
 from evolve.tasks.autodata.draft import Draft, words
 from evolve.tasks.autodata.referee import ACCEPTED

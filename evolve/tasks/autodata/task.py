@@ -5,11 +5,11 @@ from dataclasses import asdict
 from functools import partial
 
 from evolve.documents import Document
+from evolve.evaluation.task import Outcome, Trial
 from evolve.journal import Journal
 from evolve.models.gateway import Gateway
 from evolve.population.patch import PatchError
 from evolve.population.repository import Files
-from evolve.search.task import Outcome, Trial
 from evolve.tasks.autodata.copies import Copies
 from evolve.tasks.autodata.domain import Domain
 from evolve.tasks.autodata.draft import draft_schema
@@ -52,7 +52,9 @@ class AutodataTask:
     async def evaluate(self, files: Files, trial: Trial) -> Outcome:
         document: Document = trial.item
         referee = self.referee(document, trial.evaluation)
-        episode, error = await self._play(files, trial, partial(Episode, referee, trial.key, referee.rule))
+        episode, error = await self._run_episode(
+            files, trial, partial(Episode, referee, trial.key, referee.rule)
+        )
         details = {
             "title": document.title or document.id,
             "cut": document.cut,
@@ -70,10 +72,14 @@ class AutodataTask:
     async def measure(self, files: Files, trial: Trial) -> Round | None:
         """The scaffold's first valid draft, with every try made and no verifier."""
         referee = self.referee(trial.item, trial.evaluation)
-        episode, _ = await self._play(files, trial, partial(Episode, referee, trial.key, referee.rescore))
+        episode, _ = await self._run_episode(
+            files, trial, partial(Episode, referee, trial.key, referee.rescore)
+        )
         return next((each for each in episode.rounds if each.verdict != INVALID), None)
 
-    async def _play(self, files: Files, trial: Trial, begin: Callable[[], Episode]) -> tuple[Episode, str]:
+    async def _run_episode(
+        self, files: Files, trial: Trial, begin: Callable[[], Episode]
+    ) -> tuple[Episode, str]:
         """A lost worker is replaced once, free, as calls are journalled. Twice is the scaffold's doing."""
         document = {"title": trial.item.title, "text": trial.item.text}
         told = {**self._told, "schema": draft_schema(self.domain, document["text"])}

@@ -1,14 +1,42 @@
-"""Reads a file of items. Each becomes the text that the command is handed."""
+"""Reads and splits the items. Each becomes the text that the command is handed."""
 
 import csv
 import io
 import json
-from collections.abc import Iterator
+import random
+from collections.abc import Iterator, Sequence
+from itertools import combinations, islice
 from pathlib import Path
+from typing import Any
 
+from evolve.documents import SplitSettings, split_documents
 from evolve.errors import EvolveError
+from evolve.tasks.items import SPLITS
 
 MOST_BYTES = 256 * 2**20
+_SEEDS = (32, 500, 500)  # training seeds recur, so that edits are compared on the same ones
+
+
+def command_items(paths: Sequence[Path], split: SplitSettings) -> tuple[dict[str, list[Any]], list[str]]:
+    """Each split's items, from no file (seeds), one file or a file for each split; and notices."""
+    if not paths:
+        sizes = split.sizes or _SEEDS
+        seeds = iter(random.Random(split.seed).sample(range(2**31), sum(sizes)))
+        return {name: list(islice(seeds, size)) for name, size in zip(SPLITS, sizes, strict=True)}, []
+    if len(paths) > len(SPLITS):
+        raise EvolveError("task.items takes one file, or [train, validation] or [train, validation, test]")
+    read = [read_items(path) for path in paths]
+    parts = [list(dict.fromkeys(texts)) for texts in read]
+    repeats = sum(map(len, read)) - sum(map(len, parts))
+    for (one, texts), (other, more) in combinations(zip(paths, parts, strict=True), 2):
+        if shared := set(texts) & set(more):
+            raise EvolveError(f"{one} and {other} share {len(shared)} items: keep each item in one split")
+    if len(paths) == 1:
+        try:
+            parts = list(vars(split_documents(parts[0], split.seed, sizes=split.sizes)).values())
+        except EvolveError as error:
+            raise EvolveError(f"task.items: {str(error).replace('documents', 'different items')}") from None
+    return dict(zip(SPLITS, parts, strict=False)), [f"Skipped {repeats} repeated items."] * bool(repeats)
 
 
 def read_items(path: Path) -> list[str]:

@@ -7,13 +7,14 @@ from collections.abc import Awaitable, Callable, Set
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from evolve.evaluation.task import Outcome, Trial
 from evolve.models.secrets import HIDDEN
 from evolve.population.patch import PatchError
 from evolve.population.repository import Files
 from evolve.prompts import shorten
-from evolve.search.task import Outcome, Trial
 from evolve.tasks.command.editable import Editable
 from evolve.tasks.command.runner import Job, Run, Setup
+from evolve.text import last_line
 
 _MOST_SHOWN = 20_000  # characters of each part of a trace
 _SECRET_VARIABLE = re.compile("KEY|TOKEN$|SECRET|PASSWORD", re.IGNORECASE)
@@ -71,7 +72,7 @@ class CommandTask:
                 "(files that it is meant to write belong in task.exclude)"
             )
         if run.finished.status:  # the history quotes a trace's last line
-            return f"status {run.finished.status} {_last_line(run.finished.err)}"
+            return f"status {run.finished.status} {last_line(run.finished.err)}"
         return ""
 
     def _shown(self, text: str) -> str:
@@ -83,7 +84,7 @@ class CommandTask:
 
 def read_score(output: str) -> tuple[str, float, str]:
     """The output before the last line, that line's score, and whatever else it reports."""
-    before, last = output.rstrip().rpartition("\n")[0], _last_line(output)
+    before, last = output.rstrip().rpartition("\n")[0], last_line(output)
     try:
         fields = json.loads(last) if last.startswith("{") else {"score": last}
         score = float(fields.pop("score"))
@@ -96,8 +97,3 @@ def read_score(output: str) -> tuple[str, float, str]:
     if fields.keys() == {"trace"} and isinstance(fields["trace"], str):
         return before, score, f"{score}\n{fields['trace']}"
     return before, score, last
-
-
-def _last_line(text: str) -> str:
-    """As a terminal shows it, after a progress bar."""
-    return text.rstrip().rpartition("\n")[2].rpartition("\r")[2].strip()

@@ -1,1 +1,0 @@
-"""Runs many searches under one budget, through Hydra."""

@@ -1,0 +1,1 @@
+"""Runs scaffolds on items within a budget, and says what their scores show."""

@@ -1,0 +1,66 @@
+"""The connection to SQLite, for this package's queries alone."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Sized
+from pathlib import Path
+from typing import Any, TypeVar
+
+from evolve.errors import EvolveError
+from evolve.journal.records import Record
+
+FORMAT = 1
+StorageError = sqlite3.OperationalError  # such as a full disk
+R = TypeVar("R", bound=Record)
+
+sqlite3.register_converter("JSON", json.loads)
+sqlite3.register_converter("BOOLEAN", lambda stored: stored == b"1")
+
+
+class Database(sqlite3.Connection):
+    def rows(self, query: str, *parameters: object) -> list[Any]:
+        return self.execute(query, parameters).fetchall()
+
+    def column(self, query: str, *parameters: object) -> Iterator[Any]:
+        return (value for (value,) in self.execute(query, parameters))
+
+    def value(self, query: str, *parameters: object) -> Any:
+        rows = self.rows(query, *parameters)
+        return rows[0][0] if rows else None
+
+    def select(self, kind: type[R], where: str = "1", *parameters: object) -> Iterator[R]:
+        cursor = self.execute(f"SELECT * FROM {kind.table} WHERE {where}", parameters)
+        names = [column[0] for column in cursor.description]
+        return (kind(**dict(zip(names, row, strict=True))) for row in cursor)
+
+    def find(self, kind: type[R], where: str, *parameters: object) -> R | None:
+        return next(self.select(kind, f"{where} LIMIT 1", *parameters), None)
+
+
+class Queries:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+
+def placeholders(values: Sized) -> str:
+    return ", ".join("?" * len(values))
+
+
+def connect(path: Path, *, writable: bool) -> Database:
+    """Creates the tables of a new journal, and refuses one of a later format."""
+    uri = f"{path.resolve().as_uri()}?mode={'rwc' if writable else 'ro'}"
+    try:
+        db = Database(uri, uri=True, isolation_level=None, detect_types=sqlite3.PARSE_DECLTYPES, timeout=30)
+        version = db.value("PRAGMA user_version")
+    except sqlite3.DatabaseError as error:
+        raise EvolveError(f"cannot open the journal {path}: {error}") from error
+    if version > FORMAT:
+        raise EvolveError(f"{path} has format {version}, and this evolve reads {FORMAT}: upgrade evolve")
+    if writable:
+        db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+    if version == 0 and not writable:
+        raise EvolveError(f"{path} is empty: its run has not started")
+    if version == 0:
+        schema = Path(__file__).with_name("schema.sql").read_text()
+        db.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT")
+    return db

@@ -1,0 +1,45 @@
+"""How far a search has come. Format 1 stores that as three facts, which only this module touches."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from evolve.journal.store import Journal
+
+
+@dataclass(frozen=True)
+class Phase:
+    """A run searches, tests and is finished. Under other caps it goes through the three again."""
+
+    name: Literal["searching", "testing", "finished"]
+    caps: dict[str, Any]  # under which the search last ended; empty if it never has
+    test: dict[str, Any] | None  # the final figure, if it is finished and had something to test
+    tested_before: bool  # a finished pass has used the test split
+
+    @property
+    def finished(self) -> bool:
+        return self.name == "finished"
+
+    def needs_search(self, caps: dict[str, Any]) -> bool:
+        return caps != self.caps
+
+
+def phase_of(journal: Journal) -> Phase:
+    caps, tested = journal.fact("searched", {}), journal.fact("tested", False)
+    if result := journal.fact("result"):
+        return Phase("finished", caps, result["test"], tested)
+    searched = caps == journal.fact("settings", {}).get("budget")
+    return Phase("testing" if searched else "searching", caps, None, tested)
+
+
+def begin_search(journal: Journal) -> None:
+    journal.note("result", None)
+
+
+def end_search(journal: Journal, caps: dict[str, Any]) -> None:
+    journal.note("searched", caps)
+
+
+def finish(journal: Journal, test: dict[str, Any] | None) -> None:
+    with journal.transaction():
+        journal.note("result", {"test": test})
+        journal.note("tested", bool(journal.fact("tests")))

@@ -1,1 +1,0 @@
-"""Compares the jobs of a sweep."""

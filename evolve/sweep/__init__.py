@@ -1,0 +1,1 @@
+"""Plans, launches and compares many searches under one budget, through Hydra."""

@@ -1,0 +1,54 @@
+import pytest
+
+from evolve import EvolveError
+from evolve.documents import SplitSettings
+from evolve.tasks.command.items import command_items, read_items
+from tests.command_support import write
+
+SPLIT = SplitSettings(seed=0, sizes=None)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.jsonl", '{"q": "é, x", "a": "1"}\n{"a": "2", "q": "y"}'),
+        ("a.jsonl", '\ufeff{"q": "\\u00e9, x", "a": "1"}\r\n\r\n{"a": "2", "q": "y"}\r\n'),
+        ("a.json", '[{"q": "é, x", "a": "1"},\n {"a": "2", "q": "y"}]'),
+        ("a.csv", 'q,a\n"é, x",1\ny,2\n'),
+        ("a.CSV", "\ufeffq;a;\r\né, x;1;\r\n;;\r\ny ; 2;\r\n"),
+        ("a.tsv", "a\tq\n1\té, x\n2\ty\n"),
+    ],
+)
+def test_the_same_items_however_they_are_saved(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode())
+    assert read_items(tmp_path / name) == ['{"a": "1", "q": "é, x"}', '{"a": "2", "q": "y"}']
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "words"),
+    [
+        ("a.jsonl", b'{"q": 1}\n{"q": ', "line 2 is not JSON"),
+        ("a.json", b'{"q": 1}', "one list"),
+        ("a.csv", b"My items\nq,a\n1,2\n", "must name the columns"),
+        ("a.csv", b"My items,\nq,a\n1,2\n", "must name the columns"),
+        ("a.csv", b'q,a\n"open,2\n3,4\n', "line 3"),
+        ("a.csv", b"q,q\n1,2\n", "same name"),
+        ("a.txt", "é".encode("utf-16"), "save it as UTF-8"),
+        ("a.xlsx", b"", "must be one of"),
+    ],
+)
+def test_an_unclear_file_is_refused(tmp_path, name, data, words):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(EvolveError, match=words):
+        read_items(tmp_path / name)
+
+
+def test_no_item_is_in_two_splits(tmp_path):
+    write(tmp_path, {"all.txt": "\n".join(map(str, [*range(20), *range(5)])), "more.txt": "3\nnew"})
+    splits, notices = command_items([tmp_path / "all.txt"], SPLIT)
+    assert sorted(int(item) for part in splits.values() for item in part) == list(range(20))
+    assert notices == ["Skipped 5 repeated items."]
+    with pytest.raises(EvolveError, match="share 1 items"):
+        command_items([tmp_path / "all.txt", tmp_path / "more.txt"], SPLIT)
+    seeds = [seed for part in command_items([], SPLIT)[0].values() for seed in part]
+    assert len(set(seeds)) == len(seeds) > 100
