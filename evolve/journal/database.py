@@ -3,13 +3,14 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Sized
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 from evolve.errors import EvolveError
 from evolve.journal.records import Record
 
-FORMAT = 1
+FORMAT = 2
 StorageError = sqlite3.OperationalError  # such as a full disk
 R = TypeVar("R", bound=Record)
 
@@ -30,8 +31,10 @@ class Database(sqlite3.Connection):
 
     def select(self, kind: type[R], where: str = "1", *parameters: object) -> Iterator[R]:
         cursor = self.execute(f"SELECT * FROM {kind.table} WHERE {where}", parameters)
-        names = [column[0] for column in cursor.description]
-        return (kind(**dict(zip(names, row, strict=True))) for row in cursor)
+        # A reader migrates nothing, so an earlier format may have other columns.
+        known = {field.name for field in fields(kind)}
+        places = {name: at for at, (name, *_) in enumerate(cursor.description) if name in known}
+        return (kind(**{name: row[at] for name, at in places.items()}) for row in cursor)
 
     def find(self, kind: type[R], where: str, *parameters: object) -> R | None:
         return next(self.select(kind, f"{where} LIMIT 1", *parameters), None)
@@ -47,7 +50,7 @@ def placeholders(values: Sized) -> str:
 
 
 def connect(path: Path, *, writable: bool) -> Database:
-    """Creates the tables of a new journal, and refuses one of a later format."""
+    """A writer creates a new journal's tables, or migrates an earlier format. A later one is refused."""
     uri = f"{path.resolve().as_uri()}?mode={'rwc' if writable else 'ro'}"
     try:
         db = Database(uri, uri=True, isolation_level=None, detect_types=sqlite3.PARSE_DECLTYPES, timeout=30)
@@ -60,7 +63,10 @@ def connect(path: Path, *, writable: bool) -> Database:
         db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
     if version == 0 and not writable:
         raise EvolveError(f"{path} is empty: its run has not started")
-    if version == 0:
-        schema = Path(__file__).with_name("schema.sql").read_text()
-        db.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT")
+    if writable and version < FORMAT:
+        names = (
+            [f"migrations/{later + 1}.sql" for later in range(version, FORMAT)] if version else ["schema.sql"]
+        )
+        script = "".join((Path(__file__).parent / name).read_text() for name in names)
+        db.executescript(f"BEGIN; {script} PRAGMA user_version = {FORMAT}; COMMIT")
     return db

@@ -1,4 +1,4 @@
-"""How far a search has come. Format 1 stores that as three facts, which only this module touches."""
+"""How far a search has come. The journal stores that as three facts, which only this module touches."""
 
 from dataclasses import dataclass
 from typing import Any, Literal

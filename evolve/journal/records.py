@@ -50,7 +50,7 @@ class Evaluation(Record):
     purpose: str  # train, validation or test in a search
     agent: str  # a commit
     item: str
-    edits: list[int] = field(default_factory=list)  # composed onto that commit for this run
+    edits: list[int] = field(default_factory=list)  # put into that commit for this run; taken out if negative
     status: Literal["started", "scored", "crashed", "unresolved"] = "started"
     score: float | None = None
     usd: float = 0.0
@@ -69,6 +69,7 @@ class Iteration(Record):
     minibatch: list[tuple[str, list[int]]]  # each run's item and edits
     wanted: int | None = None  # edits asked of the proposer
     done: bool = False
+    branch: list[int] = field(default_factory=list)  # what they are written for: edits, as in an evaluation
 
 
 EditStatus = Literal["pending", "merged", "rejected", "dropped", "crashed", "superseded", "invalid"]
@@ -92,6 +93,9 @@ class Edit(Record):
     effect: float | None = None  # on training items: posterior mean,
     error: float | None = None  # and standard deviation
     runs: int = 0
+    base: list[int] = field(default_factory=list)  # the parent's working branch, when it was written
+    origin: Literal["proposal", "rewrite", "step"] = "proposal"  # a step moves a number, and costs nothing
+    source: int | None = None  # the edit that a rewrite or a step follows from
 
 
 @dataclass(kw_only=True)
@@ -110,7 +114,6 @@ class Mutant(Record):
     predicted: float | None = None  # the gain that screening expected
     predicted_error: float | None = None
     planned_pairs: int = 0
-    sitting: int = 0  # how many times its gate has used up its planned pairs without an answer
     pairs: int = 0
     gain: float | None = None  # over its parent on validation, with standard error and 95% interval
     error: float | None = None
@@ -119,3 +122,6 @@ class Mutant(Record):
     score: float | None = None  # what selection goes by
     spent_evaluations: int = 0  # by the whole run, at the verdict
     spent_usd: float = 0.0
+    removed: list[int] = field(default_factory=list)  # the parent's edits that it leaves out
+    alpha: float = 0.0  # the part of `gate.alpha` that its gate was given
+    confirmed: bool = False  # shown to be better than the baseline, so that it may become main

@@ -1,4 +1,4 @@
--- Format 1. records.py says what each column means.
+-- Format 2. records.py says what each column means.
 CREATE TABLE facts (key TEXT PRIMARY KEY, value JSON) WITHOUT ROWID;
 CREATE TABLE texts (digest TEXT PRIMARY KEY, text TEXT NOT NULL);
 CREATE TABLE refs (name TEXT PRIMARY KEY, target TEXT, published TEXT) WITHOUT ROWID;
@@ -23,20 +23,22 @@ CREATE INDEX evaluations_by_agent ON evaluations (agent, purpose, item, status, 
 
 CREATE TABLE iterations (
     id INTEGER PRIMARY KEY, parent INTEGER NOT NULL, had_choice BOOLEAN NOT NULL, minibatch JSON NOT NULL,
-    wanted INTEGER, done BOOLEAN NOT NULL
+    wanted INTEGER, done BOOLEAN NOT NULL, branch JSON NOT NULL
 );
 
 CREATE TABLE edits (
     id INTEGER PRIMARY KEY, iteration INTEGER NOT NULL, parent INTEGER NOT NULL, title TEXT NOT NULL,
     note TEXT NOT NULL, evidence JSON NOT NULL, prompted_by JSON NOT NULL, status TEXT NOT NULL,
-    reason TEXT NOT NULL, sha TEXT, effect REAL, error REAL, runs INTEGER NOT NULL
+    reason TEXT NOT NULL, sha TEXT, effect REAL, error REAL, runs INTEGER NOT NULL,
+    base JSON NOT NULL, origin TEXT NOT NULL, source INTEGER
 );
 
 CREATE TABLE mutants (
     id INTEGER PRIMARY KEY, parent INTEGER, sha TEXT NOT NULL, tree TEXT NOT NULL, edits JSON NOT NULL,
     title TEXT NOT NULL, status TEXT NOT NULL, reason TEXT NOT NULL, predicted REAL, predicted_error REAL,
-    planned_pairs INTEGER NOT NULL, sitting INTEGER NOT NULL, pairs INTEGER NOT NULL, gain REAL, error REAL,
-    low REAL, high REAL, score REAL, spent_evaluations INTEGER NOT NULL, spent_usd REAL NOT NULL
+    planned_pairs INTEGER NOT NULL, pairs INTEGER NOT NULL, gain REAL, error REAL,
+    low REAL, high REAL, score REAL, spent_evaluations INTEGER NOT NULL, spent_usd REAL NOT NULL,
+    removed JSON NOT NULL, alpha REAL NOT NULL, confirmed BOOLEAN NOT NULL
 );
 
 CREATE TABLE claims (band INTEGER NOT NULL, item TEXT NOT NULL, digest TEXT NOT NULL,

@@ -18,7 +18,7 @@ class SequentialGate:
 
     async def judge(self, mutant: Mutant) -> None:
         lab = self._lab
-        if mutant.sitting and mutant.planned_pairs == mutant.pairs:
+        if mutant.alpha and mutant.planned_pairs == mutant.pairs:
             more = min(self._pairs_to_settle(mutant), _SECOND_SITTING_SHARE * lab.allowance.left / 2)
             if more < LOOKS:
                 return
@@ -40,8 +40,8 @@ class SequentialGate:
             self._score(mutant, comparison)
         elif answer == "unfinished":
             mutant.reason += f"; the budget ran out {self._price(mutant.planned_pairs - mutant.pairs)} early"
-        elif answer is None and last and not mutant.sitting and (mutant.gain or 0) > 0:
-            mutant.sitting = 1
+        elif answer is None and last and not mutant.alpha and (mutant.gain or 0) > 0:
+            mutant.alpha = self._alpha * FIRST_SITTING
             price = self._price(self._pairs_to_settle(mutant))
             mutant.reason += f", within noise; settling it would cost about {price}"
         else:
@@ -79,7 +79,7 @@ class SequentialGate:
         mutant.score = parent.score + min(measured, predicted + trust * (measured - predicted))
 
     def _level(self, mutant: Mutant) -> float:
-        return self._alpha * (1 - FIRST_SITTING if mutant.sitting else FIRST_SITTING)
+        return self._alpha * (1 - FIRST_SITTING if mutant.alpha else FIRST_SITTING)
 
     def _pairs_to_settle(self, mutant: Mutant) -> float:
         spread = (mutant.error or 0.0) * math.sqrt(mutant.pairs)
