@@ -98,7 +98,7 @@ class _Eval:
                 task, self.documents, journal, allowance, jobs, config.concurrency, config.seed
             )
             key = f"eval/{digest(task.goal)}/{{item}}/{{repeat}}/{{agent}}"  # the brief may change
-            comparison = Comparison(evaluator, self._arms, self._order, "eval", key)
+            comparison = Comparison(evaluator, self._arms, self._order, "eval", key, always_repeat=True)
             await self._collect(session, comparison)
             await jobs.drain()
             return self._scores(session, comparison, seen, notes)

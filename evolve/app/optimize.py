@@ -1,6 +1,7 @@
 """`evolve.optimize`: the same search, for any scaffold that a Python function can score."""
 
 import asyncio
+import warnings
 from collections.abc import Coroutine, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from evolve.population.folder import Folder
 from evolve.population.patch import PatchError, check_path
 from evolve.population.repository import Repository
 from evolve.report.progress import Watcher
-from evolve.report.summary import Summary, summarise
+from evolve.report.summary import NO_CHANGE, Summary, summarise
 from evolve.tasks.function import (
     Caller,
     Evaluate,
@@ -78,6 +79,8 @@ def optimize(
     finally:
         threads.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for a slow function
     summary = summarise(folder)
+    if summary.edits_changed_nothing:
+        warnings.warn(NO_CHANGE, stacklevel=2)
     files = dict(Repository(folder.agent).files(summary.best.sha))
     tested = any(item.split == "test" for item in items)
     improved = bool(summary.test and summary.test["improved"]) if tested else None

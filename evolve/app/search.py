@@ -14,17 +14,22 @@ from evolve.evaluation.task import Task
 from evolve.journal.phase import begin_search, end_search, finish, phase_of
 from evolve.population.lineage import Population
 from evolve.population.repository import Repository
-from evolve.report.progress import Watcher
+from evolve.report.progress import Progress, Watcher
+from evolve.search import scheduler
 from evolve.search.final import final_test
+from evolve.search.gate.means import MeansGate
+from evolve.search.gate.sequential import SequentialGate
 from evolve.search.loop import Search
-from evolve.search.paper.gate import MeansGate
-from evolve.search.paper.screening import NoScreening
-from evolve.search.parts import Gate, Lab, Screening
-from evolve.search.pooled.gate import SequentialGate
-from evolve.search.pooled.screening import PooledScreening
-from evolve.search.proposer import ModelProposer
+from evolve.search.parts import Gate, Screening
+from evolve.search.propose.editor import Editor
+from evolve.search.propose.models import ModelProposer
 from evolve.search.recheck import recheck
-from evolve.search.workshop import Workshop
+from evolve.search.sampler import ItemSampler
+from evolve.search.screen.branches import Branches
+from evolve.search.screen.mutants import GatePlanner
+from evolve.search.screen.paper import NoScreening
+from evolve.search.screen.pooled import PooledScreening
+from evolve.search.training import Training
 from evolve.tasking import Jobs
 from evolve.tasks.problem import Problem
 
@@ -46,12 +51,23 @@ async def run_search(config: Config, problem: Problem, watcher: Watcher, recheck
         population = _open_population(session, problem)
         try:
             async with Jobs(session.budget.halt) as jobs:
-                lab = _lab(session, problem, task, population, jobs)
-                async with watcher.watching(lab, problem.notices):
-                    await _search(session, problem, task, lab, jobs, watcher, share)
-                    if recheck_share:
-                        await recheck(lab, recheck_share)
-                    await _conclude(session, problem, task, lab, jobs)
+                evaluator, journal, budget = (
+                    _evaluator(session, problem, task, jobs),
+                    session.journal,
+                    session.budget,
+                )
+                search = _assemble(session, problem, task, population, evaluator, watcher, share)
+                progress = Progress(journal, population, evaluator, search.screening.spread, share)
+                async with watcher.watching(progress, problem.notices):
+                    if phase_of(journal).needs_search(budget.caps.model_dump()):
+                        begin_search(journal)
+                        await scheduler.run(search, jobs)
+                        end_search(journal, budget.caps.model_dump())
+                    budget.share = 1
+                    if not phase_of(journal).finished:
+                        test = await _measure(session, problem, task, population, evaluator, recheck_share)
+                        await jobs.drain()
+                        finish(journal, test)
         finally:
             population.publish(now=True)
             session.journal.note("held back", population.held_back)
@@ -81,52 +97,71 @@ def _open_population(session: Session, problem: Problem) -> Population:
     return Population(Repository(session.folder.agent, create=True), journal, problem.agent.files)
 
 
-def _lab(session: Session, problem: Problem, task: Task, population: Population, jobs: Jobs) -> Lab:
+def _evaluator(session: Session, problem: Problem, task: Task, jobs: Jobs) -> Evaluator:
     config, journal = session.config, session.journal
-    train, validation, test = map(journal.items.in_split, ("train", "validation", "test"))
-    if not all(item in problem.values for item in (*train, *validation, *test)):
+    if not all(item.id in problem.values for item in journal.items):
         raise EvolveError(
             "the agent has seen other documents since this run began: name its commit in agent="
         )
     allowance = Allowance(session.budget, journal, config.search.runs_per_edit)
-    evaluator = Evaluator(task, problem.values, journal, allowance, jobs, config.concurrency, config.seed)
-    return Lab(config.search, journal, population, evaluator, train, validation, test, config.seed)
+    return Evaluator(task, problem.values, journal, allowance, jobs, config.concurrency, config.seed)
 
 
-async def _search(
-    session: Session, problem: Problem, task: Task, lab: Lab, jobs: Jobs, watcher: Watcher, share: float
-) -> None:
-    config, journal, budget = session.config, session.journal, session.budget
-    if not phase_of(journal).needs_search(budget.caps.model_dump()):
-        return
-    budget.share = share
-    screening, gate = _parts(config, lab)
-    if problem.proposer:
-        proposer = problem.proposer(session)
+def _assemble(
+    session: Session,
+    problem: Problem,
+    task: Task,
+    population: Population,
+    evaluator: Evaluator,
+    watcher: Watcher,
+    share: float,
+) -> Search:
+    config, journal, settings = session.config, session.journal, session.config.search
+    session.budget.share, pooled = share, settings.method == "pooled"
+    train, validation = map(journal.items.in_split, ("train", "validation"))
+    training = Training(evaluator, journal, population, train, settings.minibatch)
+    proposer = (
+        problem.proposer(session)
+        if problem.proposer
+        else ModelProposer(session.gateway, population, task.goal, settings)
+    )
+    editor = Editor(evaluator, journal, population, task, proposer, reuses_edits=pooled)
+    screening: Screening
+    gate: Gate
+    if pooled:
+        branches = Branches(population, training)
+        gates = GatePlanner(population, branches, config.gate.alpha, settings.gate_share, len(validation))
+        screening = PooledScreening(
+            settings, journal, population, training, editor, branches, gates, config.seed
+        )
+        gate = SequentialGate(evaluator, population, validation)
     else:
-        proposer = ModelProposer(session.gateway, lab.population, task.goal, config.search)
-    begin_search(journal)
-    workshop = Workshop(lab, task, proposer)
-    await Search(lab, screening, workshop, gate, config.selection.temperature, jobs, watcher.verdict).run()
-    end_search(journal, budget.caps.model_dump())
-    budget.share = 1
+        sampler = ItemSampler(train, config.seed, journal.iterations.count_items_drawn())
+        screening = NoScreening(settings, population, training, editor, sampler, len(validation))
+        gate = MeansGate(evaluator, journal, population, validation)
+    temperature = config.selection.temperature
+    return Search(
+        journal, population, training, screening, editor, gate, temperature, config.seed, watcher.verdict
+    )
 
 
-def _parts(config: Config, lab: Lab) -> tuple[Screening, Gate]:
-    if config.search.method == "paper":
-        return NoScreening(lab), MeansGate(lab)
-    return PooledScreening(lab, config.gate.alpha), SequentialGate(lab, config.gate.alpha)
-
-
-async def _conclude(session: Session, problem: Problem, task: Task, lab: Lab, jobs: Jobs) -> None:
-    caps = session.budget.caps
-    if phase_of(session.journal).finished:
-        return
-    test: dict[str, Any] | None = None
-    if tested := await final_test(lab, _FOR_PAIRS if problem.review and (caps.usd or caps.tokens) else 1):
-        comparison, test = tested
-        for arm, side in enumerate(("best", "baseline")):
-            whole = (session.journal.evaluations[run.id] for run in comparison.runs(arm))
-            test[side] |= await problem.review(task, whole) if problem.review else {}
-    await jobs.drain()
-    finish(session.journal, test)
+async def _measure(
+    session: Session,
+    problem: Problem,
+    task: Task,
+    population: Population,
+    evaluator: Evaluator,
+    recheck_share: float,
+) -> dict[str, Any] | None:
+    journal, caps, share = session.journal, session.budget.caps, session.config.search.test_share
+    validation, items = map(journal.items.in_split, ("validation", "test"))
+    if recheck_share:
+        await recheck(evaluator, journal, population, validation, recheck_share, share if items else 0)
+    for_pairs = _FOR_PAIRS if problem.review and (caps.usd or caps.tokens) else 1
+    if not (tested := await final_test(evaluator, journal, population, items, share, for_pairs)):
+        return None
+    comparison, test = tested
+    for arm, side in enumerate(("best", "baseline")):
+        whole = (journal.evaluations[run.id] for run in comparison.runs(arm))
+        test[side] |= await problem.review(task, whole) if problem.review else {}
+    return test

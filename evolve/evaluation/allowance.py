@@ -1,6 +1,8 @@
 """Every cap of the budget, seen in one unit: evaluations. A proposed edit counts as one."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from evolve.errors import BudgetExhausted
 from evolve.journal import Cost, Journal
@@ -13,7 +15,7 @@ class Allowance:
     def __init__(self, budget: Budget, journal: Journal, runs_per_edit: float = math.inf) -> None:
         self.budget, self._runs_per_edit = budget, runs_per_edit
         self.finished, self._cost = journal.evaluations.count_finished(), journal.evaluations.finished_cost()
-        self.edits = len(journal.edits)
+        self.edits = journal.edits.count_paid()
         self.waiting = self.running = self.proposing = 0
 
     @property
@@ -42,10 +44,6 @@ class Allowance:
         return self.used + self.left
 
     @property
-    def usd_each(self) -> float:
-        return self._cost.usd / max(self.finished, 1)
-
-    @property
     def _open(self) -> int:
         return self.waiting + self.running + self.proposing
 
@@ -54,6 +52,14 @@ class Allowance:
         self.budget.check()
         if self.used - self.waiting + more > self.budget.cap("evaluations"):
             raise BudgetExhausted("budget.evaluations")
+
+    @contextmanager
+    def proposals(self, count: int) -> Iterator[None]:
+        self.proposing += count
+        try:
+            yield
+        finally:
+            self.proposing -= count
 
     def finish(self, cost: Cost) -> None:
         self.finished += 1

@@ -11,6 +11,7 @@ from typing import Any
 
 from evolve.errors import EvolveError, Unresolved
 from evolve.evaluation.allowance import Allowance
+from evolve.evaluation.repeats import Repeats
 from evolve.evaluation.scale import Scale
 from evolve.evaluation.task import Outcome, Task, Trial
 from evolve.journal import Evaluation, Journal
@@ -39,20 +40,26 @@ class Evaluator:
         self._task, self._items, self._journal, self._jobs, self._seed = task, items, journal, jobs, seed
         self._slots = asyncio.Semaphore(concurrency)
         self._waiting: set[asyncio.Future[Evaluation]] = set()
+        self._open: dict[str, asyncio.Future[Evaluation]] = {}
         self._unresolved: deque[bool] = deque(maxlen=_WINDOW)
         self._crashes: list[Evaluation] = []  # since the last score
         self._keys = keys_in_environment()
-        for score in journal.evaluations.scores_outside_test():
-            self.scale.add(score)
+        self.repeats = Repeats()
+        for run in journal.evaluations.runs():
+            self.scale.add(None if run.split == "test" else run.score, run.split)
+            self.repeats.add(run)
 
     @property
-    def idle(self) -> bool:
-        return self.allowance.waiting + self.allowance.running < self.concurrency
+    def idle(self) -> int:
+        """How many slots are free."""
+        return max(self.concurrency - self.allowance.waiting - self.allowance.running, 0)
 
     def submit(
         self, plan: Evaluation, files: Callable[[], Files], seed_key: str = ""
     ) -> "asyncio.Future[Evaluation]":
         """Queue an evaluation, or return its journalled result. Its seed follows from `seed_key`."""
+        if plan.key in self._open:  # such as a parent's run, which two gates share
+            return self._open[plan.key]
         run = self._journal.evaluations.with_key(plan.key) or plan
         if run.status == "unresolved":  # before a restart; its cause may have been put right
             self.allowance.finished -= 1
@@ -61,6 +68,8 @@ class Evaluator:
             known.set_result(_slimmed(run))
             return known
         job = self._jobs.start(self._run(run, files, seed_key or run.key))
+        self._open[plan.key] = job
+        job.add_done_callback(lambda _: self._open.pop(plan.key))
         self._waiting.add(job)
         self.allowance.waiting += 1
         return job
@@ -88,7 +97,8 @@ class Evaluator:
         run.usd, run.tokens = cost.usd, cost.tokens
         self._journal.save(run)
         self.allowance.finish(cost)
-        self.scale.add(run.score)
+        self.scale.add(run.score, run.purpose)
+        self.repeats.add(run)
         self._unresolved.append(run.status == "unresolved")
         if run.status == "unresolved" and sum(self._unresolved) >= _WINDOW // 2:
             raise EvolveError(f"half of the evaluations end without a result: {run.trace}")

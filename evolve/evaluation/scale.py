@@ -1,39 +1,42 @@
 """What the scores of this run look like, so that no constant assumes a range."""
 
+import math
 from collections import deque
 
-import numpy as np
-
-from evolve.journal import Evaluation
+from evolve.evaluation.statistics import RECENT, worst_score
+from evolve.journal import Evaluation, Run
 
 
 class Scale:
     def __init__(self) -> None:
-        self._recent: deque[float] = deque(maxlen=1000)
-        self._lowest, self._highest = np.inf, -np.inf
+        self.recent: deque[float] = deque(maxlen=RECENT)
+        self._validation: deque[float] = deque(maxlen=RECENT)
+        self._highest = -math.inf
 
-    def __bool__(self) -> bool:
-        return bool(self._recent)
-
-    def add(self, score: float | None) -> None:
+    def add(self, score: float | None, purpose: str) -> None:
         if score is not None:
-            self._recent.append(score)
-            self._lowest, self._highest = min(self._lowest, score), max(self._highest, score)
+            self.recent.append(score)
+            self._validation.extend([score] * (purpose == "validation"))
+            self._highest = max(self._highest, score)
 
     @property
     def range(self) -> float:
-        """The span of the middle 95% of recent scores, which outliers cannot stretch: 1 for pass or fail."""
-        low, high = np.percentile(self._recent or [0], [2.5, 97.5], method="nearest")
-        return float(high - low or max(self._highest - self._lowest, 0) or 1)
+        """The span of the middle 95% of recent validation scores: 1 for pass or fail."""
+        scores = sorted(self._validation) or [0]
+        trimmed = len(scores) // 40
+        return scores[-1 - trimmed] - scores[trimmed] or scores[-1] - scores[0] or 1
 
     @property
     def worst(self) -> float:
-        """Below the best score even if all are equal, so that a crash never ties with it."""
-        return (self._lowest - (self._lowest == self._highest)) if self else 0.0
+        return worst_score(self.recent)
 
-    def at_worst(self, run: Evaluation) -> float:
+    @property
+    def highest(self) -> float:
+        return self._highest if self.recent else 0.0
+
+    def at_worst(self, run: Evaluation | Run) -> float:
         return self.worst if run.score is None else run.score
 
     def at_best(self, run: Evaluation) -> float:
         """For an incumbent: what stays unresolved must not help its challenger."""
-        return self._highest if run.status == "unresolved" and self else self.at_worst(run)
+        return self.highest if run.status == "unresolved" else self.at_worst(run)

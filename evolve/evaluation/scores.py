@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from evolve.evaluation.comparison import Comparison
-from evolve.evaluation.statistics import Estimate, estimate, estimate_gain, verdict
+from evolve.evaluation.statistics import Estimate, estimate_gain, estimate_score, verdict
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,14 @@ def score_agents(comparison: Comparison, arms: Mapping[str, int]) -> list[AgentS
     agents: list[AgentScore] = []
     for name, arm in arms.items():
         runs = comparison.runs(arm)
-        gain = None if comparison.arms[arm].incumbent else estimate_gain(comparison.differences(arm))
+        pairs, span = comparison.pairs(arm), comparison.span
+        gain = None if comparison.arms[arm].incumbent else estimate_gain(*pairs, span)
         agents.append(
             AgentScore(
                 name=name,
-                score=estimate(comparison.scores(arm)),
+                score=estimate_score(comparison.scores(arm)),
                 gain=gain,
-                verdict=verdict(gain, len(arms) - 1) if gain else "the same files" if agents else "",
+                verdict=verdict(*pairs, span, len(arms) - 1) if gain else "the same files" if agents else "",
                 crashed=sum(run.status == "crashed" for run in runs),
                 unresolved=sum(run.status == "unresolved" for run in runs),
                 usd_per_run=fmean(run.usd for run in runs),

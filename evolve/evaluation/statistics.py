@@ -1,13 +1,19 @@
 """Estimates, intervals and tests. scipy is imported where it is used, to keep `evolve log` quick."""
 
 import math
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean, stdev, variance
 
 ALPHA = 0.05
+TAIL = ALPHA / 2
+RECENT = 1000  # scores that say what a task's scores look like
 LEAST_SEEDS = 3  # two can agree by chance, and then seem to have no noise
+UNBOUNDED = (-math.inf, math.inf)
+_OUTLIER = 10  # interquartile ranges below the first quartile
+_FEW_ITEMS = 8
 Observation = tuple[str, float]  # an item, and a score or a difference of scores on it
 
 
@@ -29,7 +35,7 @@ def cluster_sums(observations: Sequence[Observation]) -> tuple[list[float], list
     return list(sums.values()), list(Counter(item for item, _ in observations).values())
 
 
-def estimate(observations: Sequence[Observation], win: float = 1) -> Estimate:
+def estimate(observations: Sequence[Observation], win: float = 1, tail: float = TAIL) -> Estimate:
     """The mean, with a cluster-robust standard error (Liang and Zeger, 1986) and a Student interval."""
     sums, counts = cluster_sums(observations)
     count, items = len(observations), len(sums)
@@ -42,13 +48,71 @@ def estimate(observations: Sequence[Observation], win: float = 1) -> Estimate:
         repeats = count / items if len(set(observations)) == items else 1  # that only echo their item
         squares += (win * repeats) ** 2
     error = math.sqrt(squares * items / (items - 1)) / count
-    margin = student_975(items - 1) * error
+    margin = _student(items - 1, tail) * error
     return Estimate(mean, error, mean - margin, mean + margin, count, items)
 
 
-def estimate_gain(differences: Sequence[Observation]) -> Estimate:
-    """Differences that are all of one size are wins and losses, whatever their scale."""
-    return estimate(differences, win=max((abs(value) for _, value in differences), default=0) or 1)
+def estimate_score(scores: Sequence[Observation]) -> Estimate:
+    return _within(estimate(scores), *bounds([score for _, score in scores]))
+
+
+def estimate_gain(
+    new: Sequence[Observation], old: Sequence[Observation], span: float = 0.0, tail: float = TAIL
+) -> Estimate:
+    """The mean difference of pairs. Its lower end also allows for a harm that no item has shown yet.
+
+    `span` is how far apart the task's scores can be. It counts where scores come in steps or items are few.
+    """
+    paired = differences(new, old)
+    found = estimate(paired, largest(paired), tail)
+    in_steps = 2 * len({round(value / largest(paired), 9) for _, value in paired}) <= found.count
+    harm = max(largest_loss(paired), found.mean, span if in_steps or found.items < _FEW_ITEMS else 0)
+    unseen = 1 - tail ** (1 / max(found.items, 1))  # the largest share of items that a sample may miss
+    low, high = bounds([score for _, score in (*new, *old)])
+    cautious = replace(found, low=min(found.low, found.mean - unseen * (found.mean + harm)))
+    return _within(cautious, low - high, high - low)
+
+
+def differences(new: Sequence[Observation], old: Sequence[Observation]) -> list[Observation]:
+    return [(item, score - other) for (item, score), (_, other) in zip(new, old, strict=True)]
+
+
+def largest(paired: Sequence[Observation]) -> float:
+    """Differences that are all of this size are wins and losses, whatever their scale."""
+    return max((abs(value) for _, value in paired), default=0) or 1
+
+
+def largest_loss(paired: Sequence[Observation]) -> float:
+    return max([0, *(-value for _, value in paired)])
+
+
+def bounds(scores: Sequence[float]) -> tuple[float, float]:
+    """The range that these scores seem to live in: they keep their sign, and shares stay within 1 or 100."""
+    low, high = min(scores, default=0), max(scores, default=0)
+    limit = next((end for end in (1, 100) if max(high, -low) <= end), math.inf)
+    return (0, limit) if low >= 0 else (-limit, 0) if high <= 0 else UNBOUNDED
+
+
+def _within(found: Estimate, low: float, high: float) -> Estimate:
+    known = math.isfinite(found.error)
+    return replace(found, low=max(found.low, low), high=min(found.high, high)) if known else found
+
+
+def worst_score(scores: Iterable[float]) -> float:
+    """What a crash counts as: the lowest score but for outliers, and below the highest if all are equal."""
+    if not (ordered := sorted(scores)):
+        return 0.0
+    first, third = ordered[math.ceil((len(ordered) - 1) / 4)], ordered[len(ordered) * 3 // 4]
+    lowest = ordered[bisect_left(ordered, first - _OUTLIER * (third - first or max(abs(first), 1)))]
+    return lowest - (lowest == ordered[-1])
+
+
+def _student(freedom: int, tail: float) -> float:
+    if tail == TAIL:
+        return student_975(freedom)
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 1 - tail))
 
 
 def student_975(freedom: int) -> float:
@@ -59,14 +123,10 @@ def student_975(freedom: int) -> float:
     return float(sum(term / freedom**power for power, term in enumerate(series)))
 
 
-def verdict(gain: Estimate, comparisons: int) -> str:
-    """Student's test, with Bonferroni's allowance for the number of comparisons."""
-    from scipy.special import stdtrit
-
-    quantile = float(stdtrit(max(gain.items - 1, 1), 1 - ALPHA / 2 / comparisons))
-    if not math.isfinite(gain.error) or abs(gain.mean) <= quantile * gain.error:
-        return "within noise"
-    return "better" if gain.mean > 0 else "worse"
+def verdict(new: Sequence[Observation], old: Sequence[Observation], span: float, comparisons: int) -> str:
+    """With Bonferroni's allowance for the number of comparisons."""
+    gain = estimate_gain(new, old, span, TAIL / comparisons)
+    return "better" if gain.low > 0 else "worse" if gain.high < 0 else "within noise"
 
 
 @dataclass(frozen=True)
@@ -80,13 +140,13 @@ class Spread:
     values: list[float]
 
     @classmethod
-    def of(cls, values: Sequence[float], least_deviation: float = 0.0) -> "Spread":
-        from scipy.special import stdtrit
-
+    def of(
+        cls, values: Sequence[float], least_deviation: float = 0.0, within: tuple[float, float] = UNBOUNDED
+    ) -> "Spread":
         mean, count = fmean(values), len(values)
         error = max(stdev(values), least_deviation) / math.sqrt(count) if count > 1 else math.inf
-        margin = error * float(stdtrit(max(count - 1, 1), 1 - ALPHA / 2))
-        return cls(mean, error, mean - margin, mean + margin, list(values))
+        margin, (low, high) = error * student_975(max(count - 1, 1)), within if count > 1 else UNBOUNDED
+        return cls(mean, error, max(mean - margin, low), min(mean + margin, high), list(values))
 
 
 def welch(one: Spread, other: Spread) -> float:

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Outcome:
-    score: float | None  # higher is better; None or NaN is a crash, and counts as the worst score seen
+    score: float | None  # higher is better; None or NaN is a crash, and counts as the worst usual score
     trace: str = ""  # what happened, for the analyzer
     crashed: bool = False  # the scaffold itself broke
     summary: dict[str, Any] = field(default_factory=dict)  # a few values that reports count

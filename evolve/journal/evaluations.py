@@ -97,11 +97,19 @@ class Evaluations(Queries):
         query = f"SELECT total(usd) {_FINISHED} AND purpose = ifnull(?, purpose)"
         return float(self._db.value(query, purpose))
 
-    def scores_outside_test(self) -> Iterator[float | None]:
-        return self._db.column("SELECT score FROM evaluations WHERE purpose != 'test'")
+    def latest_scores(self, most: int) -> Iterator[float]:
+        return self._db.column(
+            "SELECT score FROM evaluations WHERE score NOT NULL ORDER BY id DESC LIMIT ?", most
+        )
 
-    def lowest_score(self) -> float:
-        return float(self._db.value("SELECT min(score) FROM evaluations") or 0)
+    def edits_changed_nothing(self) -> bool:
+        """Whether items were run under several scaffolds, and each always got the same score."""
+        [(scaffolds, scores)] = self._db.rows(
+            """SELECT max(scaffolds), max(scores) FROM (
+                SELECT count(DISTINCT agent || edits) AS scaffolds, count(DISTINCT score) AS scores
+                FROM evaluations WHERE status = 'scored' GROUP BY item)"""
+        )
+        return bool(scores == 1 and scaffolds > 2)
 
     def highest_score(self) -> float:
         return float(self._db.value("SELECT max(score) FROM evaluations") or 0)

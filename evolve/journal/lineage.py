@@ -11,8 +11,9 @@ class Iterations(Queries):
     def __len__(self) -> int:
         return int(self._db.value("SELECT count(*) FROM iterations"))
 
-    def done(self) -> list[Iteration]:
-        return list(self._db.select(Iteration, "done"))
+    def rewritten(self) -> set[int]:
+        """The edits that went back to the implementer."""
+        return set(self._db.column("SELECT rewrite FROM iterations WHERE rewrite NOT NULL"))
 
     def unfinished(self) -> list[Iteration]:
         return list(self._db.select(Iteration, "NOT done"))
@@ -30,6 +31,9 @@ class Edits(Queries):
 
     def __len__(self) -> int:
         return int(self._db.value("SELECT count(*) FROM edits"))
+
+    def count_paid(self) -> int:
+        return sum(edit.origin != "step" for edit in self)
 
     def last(self) -> Edit | None:
         return self._db.find(Edit, "1 ORDER BY id DESC")
@@ -54,7 +58,7 @@ class Mutants(Queries):
         return self._db.find(Mutant, "id = 0")
 
     def count_merged(self) -> int:
-        return int(self._db.value("SELECT count(*) FROM mutants WHERE id AND status = 'candidate'"))
+        return sum(mutant.confirmed for mutant in self if mutant.id)
 
 
 class RefTarget(NamedTuple):

@@ -1,4 +1,4 @@
-"""How far a search has come. The journal stores that as three facts, which only this module touches."""
+"""How far a search has come. The journal stores that as two facts, which only this module touches."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -13,7 +13,6 @@ class Phase:
     name: Literal["searching", "testing", "finished"]
     caps: dict[str, Any]  # under which the search last ended; empty if it never has
     test: dict[str, Any] | None  # the final figure, if it is finished and had something to test
-    tested_before: bool  # a finished pass has used the test split
 
     @property
     def finished(self) -> bool:
@@ -24,11 +23,11 @@ class Phase:
 
 
 def phase_of(journal: Journal) -> Phase:
-    caps, tested = journal.fact("searched", {}), journal.fact("tested", False)
+    caps = journal.fact("searched", {})
     if result := journal.fact("result"):
-        return Phase("finished", caps, result["test"], tested)
+        return Phase("finished", caps, result["test"])
     searched = caps == journal.fact("settings", {}).get("budget")
-    return Phase("testing" if searched else "searching", caps, None, tested)
+    return Phase("testing" if searched else "searching", caps, None)
 
 
 def begin_search(journal: Journal) -> None:
@@ -40,6 +39,4 @@ def end_search(journal: Journal, caps: dict[str, Any]) -> None:
 
 
 def finish(journal: Journal, test: dict[str, Any] | None) -> None:
-    with journal.transaction():
-        journal.note("result", {"test": test})
-        journal.note("tested", bool(journal.fact("tests")))
+    journal.note("result", {"test": test})

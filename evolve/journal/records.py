@@ -70,6 +70,8 @@ class Iteration(Record):
     wanted: int | None = None  # edits asked of the proposer
     done: bool = False
     branch: list[int] = field(default_factory=list)  # what they are written for: edits, as in an evaluation
+    evidence: list[int] = field(default_factory=list)  # the evaluations that the proposer is shown
+    rewrite: int | None = None  # an edit to write again for that branch, instead of new ones
 
 
 EditStatus = Literal["pending", "merged", "rejected", "dropped", "crashed", "superseded", "invalid"]
@@ -124,4 +126,9 @@ class Mutant(Record):
     spent_usd: float = 0.0
     removed: list[int] = field(default_factory=list)  # the parent's edits that it leaves out
     alpha: float = 0.0  # the part of `gate.alpha` that its gate was given
-    confirmed: bool = False  # shown to be better than the baseline, so that it may become main
+    provisional: bool = False  # ahead of its parent, but not shown to be better than the baseline
+
+    @property
+    def confirmed(self) -> bool:
+        """Only such a candidate may become the best."""
+        return self.status == "candidate" and not self.provisional

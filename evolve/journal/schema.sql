@@ -23,7 +23,7 @@ CREATE INDEX evaluations_by_agent ON evaluations (agent, purpose, item, status, 
 
 CREATE TABLE iterations (
     id INTEGER PRIMARY KEY, parent INTEGER NOT NULL, had_choice BOOLEAN NOT NULL, minibatch JSON NOT NULL,
-    wanted INTEGER, done BOOLEAN NOT NULL, branch JSON NOT NULL
+    wanted INTEGER, done BOOLEAN NOT NULL, branch JSON NOT NULL, evidence JSON NOT NULL, rewrite INTEGER
 );
 
 CREATE TABLE edits (
@@ -38,7 +38,7 @@ CREATE TABLE mutants (
     title TEXT NOT NULL, status TEXT NOT NULL, reason TEXT NOT NULL, predicted REAL, predicted_error REAL,
     planned_pairs INTEGER NOT NULL, pairs INTEGER NOT NULL, gain REAL, error REAL,
     low REAL, high REAL, score REAL, spent_evaluations INTEGER NOT NULL, spent_usd REAL NOT NULL,
-    removed JSON NOT NULL, alpha REAL NOT NULL, confirmed BOOLEAN NOT NULL
+    removed JSON NOT NULL, alpha REAL NOT NULL, provisional BOOLEAN NOT NULL
 );
 
 CREATE TABLE claims (band INTEGER NOT NULL, item TEXT NOT NULL, digest TEXT NOT NULL,

@@ -106,9 +106,6 @@ class Repository:
         wanted = "".join(f"{commit}^{{tree}}\n" for commit in commits)
         return self.git("cat-file", "--batch-check=%(objectname)", given=wanted).split() if commits else []
 
-    def diff(self, before: str, after: str) -> str:
-        return self.git("diff-tree", "--patch", "--no-ext-diff", before, after, raw=True)
-
     @cached_property
     def _repo(self) -> Repo:
         try:

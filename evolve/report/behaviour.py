@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from evolve.evaluation.statistics import Estimate, estimate_gain
+from evolve.evaluation.statistics import Estimate, differences, estimate_gain
 from evolve.journal import Run
 from evolve.nested import flatten
 from evolve.report.lineage import Node, edit_nodes
@@ -97,12 +97,13 @@ def _bias(reading: Reading, split: str) -> str | None:
 
 def _compare(found: Behaviour, a: Reading, b: Reading, pairs: Sequence[Pair]) -> None:
     found.measures = [measure(a, [run for run, _ in pairs]), measure(b, [run for _, run in pairs])]
-    differences = [(old.item, _score(b, new, b.worst) - _score(a, old, a.highest)) for old, new in pairs]
-    found.gain = estimate_gain(differences)
+    before = [(old.item, _score(a, old, a.highest)) for old, _ in pairs]
+    after = [(new.item, _score(b, new, b.worst)) for _, new in pairs]
+    found.gain, gains = estimate_gain(after, before, b.highest - b.worst), differences(after, before)
     if unresolved := sum(run.status == "unresolved" for pair in pairs for run in pair):
         found.caveats.append(f"{unresolved} runs were unresolved, and count against B in the gain.")
     by_item = defaultdict(list)
-    for item, difference in differences:
+    for item, difference in gains:
         by_item[item].append(difference)
     documents = [Document(item, b.title(item), sum(each) / len(each)) for item, each in by_item.items()]
     documents.sort(key=lambda document: -abs(document.gain))
@@ -111,11 +112,7 @@ def _compare(found: Behaviour, a: Reading, b: Reading, pairs: Sequence[Pair]) ->
     # The biggest loss is shown too, so that the sample does not flatter B.
     telling = dict.fromkeys([*found.won[:1], *found.lost[:1], *documents])
     for document in list(telling)[:_QUESTIONS]:
-        own = [
-            (pair, gain)
-            for pair, (item, gain) in zip(pairs, differences, strict=True)
-            if item == document.item
-        ]
+        own = [(pair, gain) for pair, (item, gain) in zip(pairs, gains, strict=True) if item == document.item]
         (old, new), _ = max(own, key=lambda each: each[1] * document.gain)
         if (first := _question(a, old)) and (second := _question(b, new)):
             found.questions.append((document.title, first, second))

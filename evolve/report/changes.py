@@ -45,8 +45,8 @@ def patch_between(before: Files, after: Files) -> str:
 
 
 def patches(repository: Repository, parents: Mapping[str, str]) -> dict[str, str]:
-    """Each commit's patch against the parent given for it, from one git process."""
-    pairs = "".join(f"{commit} {parent}\n" for commit, parent in parents.items())
+    """Each commit's patch against the parent given for it, or else its own, from one git process."""
+    pairs = "".join(f"{commit} {parent}".strip() + "\n" for commit, parent in parents.items())
     output = repository.git(*_DIFF, "--stdin", "--always", given=pairs, raw=True)
     _, *parts = re.split(r"^([0-9a-f]{40})\n", output, flags=re.MULTILINE)
     return dict(zip(parts[::2], parts[1::2], strict=True))

@@ -35,6 +35,7 @@ class Node:
     gain: Gain | None  # over its parent
     edits: list[str]  # those that a mutant combines
     best: bool = False
+    removed: Sequence[str] = ()  # the parent's edits that it leaves out
 
 
 def nodes(reading: Reading) -> dict[str, Node]:
@@ -57,6 +58,7 @@ def mutant_node(reading: Reading, mutant: Mutant, validation: Sequence[Run]) -> 
         score=score_of(reading, validation),
         gain=_at_gate(mutant),
         edits=[f"edit/{number}" for number in mutant.edits],
+        removed=[f"edit/{number}" for number in mutant.removed],
         best=mutant.id == reading.best,
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from evolve.evaluation.statistics import Estimate, estimate
+from evolve.evaluation.statistics import Estimate, estimate_score
 from evolve.journal import Run
 from evolve.report.reading import Reading
 
@@ -29,7 +29,7 @@ def score_of(reading: Reading, runs: Iterable[Run]) -> Estimate | None:
         for run in runs
         if run.status != "unresolved"
     ]
-    return estimate(scores) if scores else None
+    return estimate_score(scores) if scores else None
 
 
 def measure(reading: Reading, runs: Sequence[Run]) -> Measure:

@@ -3,27 +3,37 @@
 import asyncio
 import math
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 
 from rich.live import Live
 from rich.text import Text
 
-from evolve.journal import Mutant
+from evolve.evaluation.evaluator import Evaluator
+from evolve.evaluation.sequential import pairs_needed
+from evolve.evaluation.statistics import TAIL
+from evolve.journal import Journal, Mutant
+from evolve.population.lineage import Population
 from evolve.report.terminal import SIMULATED, console, dollars, plain
-from evolve.search.parts import Lab
-from evolve.search.pooled.gate import FIRST_SITTING
-from evolve.search.pooled.sequential import pairs_needed
 
 _TICK, _LOG_EVERY = 0.25, 30.0  # seconds; a log file gets a line now and then instead of a live one
-_PASS_FAIL_SPREAD = math.sqrt(0.5)  # of a pair's difference, at worst
+
+
+@dataclass(frozen=True)
+class Progress:
+    journal: Journal
+    population: Population
+    evaluator: Evaluator
+    spread: Callable[[], float | None]  # of a pair's difference, once it has been measured
+    share: float  # of the budget, for the search itself
 
 
 class Watcher:
     """Shows nothing."""
 
     @asynccontextmanager
-    async def watching(self, lab: Lab, notices: Sequence[str]) -> AsyncIterator[None]:
+    async def watching(self, progress: Progress, notices: Sequence[str]) -> AsyncIterator[None]:
         yield
 
     def verdict(self, mutant: Mutant) -> None:
@@ -35,15 +45,19 @@ class TerminalWatcher(Watcher):
         self._console = console(stderr=True)
 
     @asynccontextmanager
-    async def watching(self, lab: Lab, notices: Sequence[str]) -> AsyncIterator[None]:
-        caps = ", ".join(f"{name} {cap:g}" for name, cap in lab.allowance.budget.caps if cap)
-        sizes = f"{len(lab.train)} training, {len(lab.validation)} validation and {len(lab.test)} test items"
-        resumed = [f"Continuing after {lab.allowance.used:,} evaluations."] if lab.allowance.used else []
-        simulated = [SIMULATED] if lab.journal.fact("simulated") else []
+    async def watching(self, progress: Progress, notices: Sequence[str]) -> AsyncIterator[None]:
+        allowance, journal = progress.evaluator.allowance, progress.journal
+        caps = ", ".join(f"{name} {cap:g}" for name, cap in allowance.budget.caps if cap)
+        train, validation, test = (
+            len(journal.items.in_split(name)) for name in ("train", "validation", "test")
+        )
+        sizes = f"{train} training, {validation} validation and {test} test items"
+        resumed = [f"Continuing after {allowance.used:,} evaluations."] if allowance.used else []
+        simulated = [SIMULATED] if journal.fact("simulated") else []
         for line in (*simulated, *notices, f"{sizes}. Budget: {caps}.", *resumed):
             self._say(line)
         with Live(console=self._console, transient=True, auto_refresh=False) as live:
-            ticker = asyncio.create_task(self._tick(lab, live))
+            ticker = asyncio.create_task(self._tick(progress, live))
             try:
                 yield
             finally:
@@ -52,19 +66,20 @@ class TerminalWatcher(Watcher):
     def verdict(self, mutant: Mutant) -> None:
         self._say(f"{mutant.status}/{mutant.id}  {mutant.title}: {mutant.reason}")
 
-    async def _tick(self, lab: Lab, live: Live) -> None:
-        forecast_made, logged = lab.settings.method != "pooled", time.monotonic()
+    async def _tick(self, progress: Progress, live: Live) -> None:
+        forecast_made, logged = False, time.monotonic()
         while True:
-            # Under a dollar cap, the forecast has to wait for some evaluations to show what they cost.
-            caps, allowance = lab.allowance.budget.caps, lab.allowance
-            known = allowance.finished >= 8 or not (caps.usd or caps.tokens or caps.minutes)
-            if not forecast_made and known and math.isfinite(allowance.total):
-                self._say(_detectable(lab))
+            if (
+                not forecast_made
+                and (spread := progress.spread())
+                and math.isfinite(progress.evaluator.allowance.total)
+            ):
+                self._say(_detectable(progress, spread))
                 forecast_made = True
             if self._console.is_terminal:
-                live.update(Text(_status(lab)), refresh=True)
+                live.update(Text(_status(progress)), refresh=True)
             elif time.monotonic() - logged > _LOG_EVERY:
-                self._say(_status(lab))
+                self._say(_status(progress))
                 logged = time.monotonic()
             await asyncio.sleep(_TICK)
 
@@ -72,30 +87,29 @@ class TerminalWatcher(Watcher):
         self._console.print(plain(line), soft_wrap=True)
 
 
-def _status(lab: Lab) -> str:
-    budget, population = lab.allowance.budget, lab.population
+def _status(progress: Progress) -> str:
+    allowance, population = progress.evaluator.allowance, progress.population
     parts = [
-        f"{budget.minutes:.1f} min",
-        f"{lab.allowance.finished:,} evaluations ({lab.allowance.running} running)",
+        f"{allowance.budget.minutes:.1f} min",
+        f"{allowance.finished:,} evaluations ({allowance.running} running)",
         f"{len(population.edits)} edits",
-        f"{len(population.having('candidate')) - 1} merged",
-        dollars(budget.spent.usd) + (" (simulated)" if lab.journal.fact("simulated") else ""),
+        f"{len(population.candidates)} in the population",
+        dollars(allowance.budget.spent.usd) + (" (simulated)" if progress.journal.fact("simulated") else ""),
     ]
     return " | ".join(parts)
 
 
-def _detectable(lab: Lab) -> str:
-    settings, share = lab.settings, lab.allowance.budget.share
-    alpha = lab.journal.fact("settings")["gate"]["alpha"]
+def _detectable(progress: Progress, spread: float) -> str:
+    settings, allowance = progress.journal.fact("settings"), progress.evaluator.allowance
+    whole = allowance.total / allowance.budget.share
 
-    def smallest(level: float, evaluations: float) -> str:
-        pairs_for_one_point = pairs_needed(0.01, _PASS_FAIL_SPREAD, level, power=0.8)
-        return f"{min(math.sqrt(pairs_for_one_point / max(evaluations / 2, 1)), 100):.0f}%"
+    def smallest(alpha: float, share: float) -> str:
+        return f"{spread * math.sqrt(pairs_needed(1, 1, alpha, power=0.8) / max(whole * share / 2, 1)):.2g}"
 
-    gate = smallest(alpha * FIRST_SITTING, lab.allowance.total * settings.gate_share)
+    gate = smallest(settings["gate"]["alpha"], progress.share * settings["search"]["gate_share"])
     test = (
-        f", and the final test {smallest(0.025, lab.allowance.total * (1 - share) / share)}"
-        if share < 1
-        else ""
+        smallest(TAIL, settings["search"]["test_share"]) if progress.journal.items.in_split("test") else None
     )
-    return f"Smallest gain that this budget detects 4 times in 5: a gate {gate} of the score range{test}."
+    return f"Smallest gain that this budget detects 4 times in 5, at the noise so far: {gate} at a gate" + (
+        f", and {test} in the final test." if test else "."
+    )

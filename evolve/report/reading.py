@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from evolve.errors import EvolveError
+from evolve.evaluation.statistics import RECENT, worst_score
 from evolve.journal import Edit, Item, Journal, Mutant, Run
 from evolve.population.folder import Folder
 
@@ -41,7 +42,7 @@ class Reading:
     @cached_property
     def worst(self) -> float:
         """What a crash with no score counts as."""
-        return self.evaluations.lowest_score()
+        return worst_score(self.evaluations.latest_scores(RECENT))
 
     @cached_property
     def highest(self) -> float:

@@ -32,10 +32,13 @@ class Revision:
     def edits(self) -> list[int]:
         """All that lie between the baseline and this scaffold."""
         if isinstance(self.record, Edit):
-            line, own = self.reading.ancestry(self.record.parent), [self.record.id]
+            line, own = self.reading.ancestry(self.record.parent), [*self.record.base, self.record.id]
         else:
             line, own = self.reading.ancestry(self.record.id if self.record else 0), []
-        return [*(edit for mutant in line for edit in mutant.edits), *own]
+        held: set[int] = set()
+        for changes in (*([*mutant.edits, *mutant.removed] for mutant in line), map(abs, own)):
+            held.symmetric_difference_update(changes)
+        return sorted(held & self.reading.edits.keys())
 
     def runs(self) -> list[Run]:
         """A mutant's own runs. For an edit, also the training runs that carried it."""
@@ -143,10 +146,9 @@ def _unrecorded_node(revision: Revision) -> Node:
 
 def _patch(revision: Revision) -> str:
     record, repository = revision.record, Repository(revision.reading.folder.agent)
-    if record:
-        commit = record.sha
+    commit = revision.commit
+    if isinstance(record, Mutant):
         parent = None if record.parent is None else revision.reading.mutants[record.parent].sha
     else:
-        commit = revision.commit
-        parent = repository.resolve(f"{commit}^")
+        parent = commit and repository.resolve(f"{commit}^")
     return patches(repository, {commit: parent})[commit] if commit and parent else ""

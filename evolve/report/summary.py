@@ -7,6 +7,7 @@ from typing import Any
 from evolve.journal import Journal, Mutant, RoleUse
 from evolve.journal.phase import phase_of
 from evolve.population.folder import Folder
+from evolve.population.repository import Repository
 from evolve.text import last_line
 
 
@@ -19,8 +20,11 @@ class Summary:
     lower_is_better: bool  # if so, scores here are negated; gains are positive when better either way
     best: Mutant
     baseline: Mutant
-    merges: int
+    merges: int  # mutants that passed their gate at alpha
     gates: int
+    candidates: int  # in the population, with the baseline and the provisional ones
+    characters: tuple[int, int]  # of the baseline and of the best
+    edits_changed_nothing: bool  # no item's score has ever differed
     undecided: list[Mutant]
     test: dict[str, Any] | None
     evaluations: dict[str, int]  # by status
@@ -44,7 +48,13 @@ _ADVICE = {
 }
 
 
+NO_CHANGE = "No edit has changed any item's score: check that the evaluation uses the files that are edited."
+
+
 def summarise(folder: Folder) -> Summary:
+    def size(mutant: Mutant) -> int:
+        return sum(map(len, Repository(folder.agent).files(mutant.sha).values()))
+
     with Journal.snapshot(folder.journal) as journal:
         phase, mutants, roles = phase_of(journal), list(journal.mutants), journal.calls.by_role()
         rounds, edits = journal.episodes.count_by_verdict("train"), journal.edits.count_by_status()
@@ -56,8 +66,11 @@ def summarise(folder: Folder) -> Summary:
             lower_is_better=journal.fact("lower is better", False),
             best=mutants[journal.fact("best", 0)],
             baseline=mutants[0],
-            merges=sum(mutant.status == "candidate" for mutant in mutants[1:]),
+            merges=sum(mutant.confirmed for mutant in mutants[1:]),
             gates=len(mutants) - 1,
+            candidates=len({mutant.tree for mutant in mutants if mutant.status == "candidate"}),
+            characters=(size(mutants[0]), size(mutants[journal.fact("best", 0)])),
+            edits_changed_nothing=journal.evaluations.edits_changed_nothing(),
             undecided=[mutant for mutant in mutants if mutant.status == "undecided"],
             test=phase.test,
             evaluations=journal.evaluations.count_by_status(),

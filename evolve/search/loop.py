@@ -1,100 +1,72 @@
 """The outer loop. Each step is journalled, so an iteration that was cut short runs again for free."""
 
+import math
 import random
 from asyncio import Future
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from evolve.errors import BudgetExhausted
-from evolve.journal import Evaluation, Iteration, Mutant
+from evolve.journal import Evaluation, Iteration, Journal, Mutant
+from evolve.population.lineage import Population
 from evolve.search import selection
-from evolve.search.parts import Gate, Lab, Screening
-from evolve.search.workshop import Workshop
-from evolve.tasking import Jobs, gather_all
-
-Runs = list[Future[Evaluation]]
+from evolve.search.parts import Gate, Screening
+from evolve.search.propose.editor import Editor
+from evolve.search.training import Training
+from evolve.tasking import gather_all
 
 
 @dataclass
 class Search:
-    lab: Lab
+    journal: Journal
+    population: Population
+    training: Training
     screening: Screening
-    workshop: Workshop
+    editor: Editor
     gate: Gate
     temperature: float
-    jobs: Jobs
+    seed: int
     on_verdict: Callable[[Mutant], None]
 
-    async def run(self) -> None:
-        """Keep every slot busy: start an iteration whenever one is idle."""
-        lab, jobs = self.lab, self.jobs
-        for undecided in lab.population.having("undecided"):
-            self.send_to_gate(undecided)
-        for unfinished in lab.journal.iterations.unfinished():
-            self.start(unfinished)
-        while not jobs.exhausted:
-            may_start = lab.iterations_left > 0 and self.screening.has_room()
-            if may_start and lab.evaluator.idle and lab.open_iterations < lab.evaluator.concurrency:
-                self.start(self.plan())
-            elif not may_start and (mutant := self.screening.last_mutant()):
-                self.send_to_gate(mutant)
-            elif lab.open_iterations or lab.open_gates:
-                await jobs.change()
-            else:
-                return  # what a gate ran ahead may still be running, but nothing needs it
-        await jobs.drain()
+    def draw(self) -> Iteration | None:
+        """A parent, by Boltzmann sampling among those with something to try, and its minibatch."""
+        number = self.training.iterations + 1
+        rng, candidates = random.Random(f"{self.seed} iteration {number}"), self.population.candidates
+        temperature = self.temperature * self.training.evaluator.scale.range
+        while candidates:
+            parent, had_choice = selection.draw(candidates, temperature, rng)
+            if (minibatch := self.screening.minibatch(parent, rng)) is not None:
+                return Iteration(id=number, parent=parent.id, had_choice=had_choice, minibatch=minibatch)
+            candidates.remove(parent)
+        return None
 
-    def plan(self) -> Iteration:
-        lab = self.lab
-        lab.iterations += 1
-        rng = random.Random(f"{lab.seed} iteration {lab.iterations}")
-        candidates = lab.population.having("candidate")
-        parent, had_choice = selection.draw(candidates, self.temperature * lab.evaluator.scale.range, rng)
-        minibatch = self.screening.minibatch(parent, rng)
-        plan = Iteration(id=lab.iterations, parent=parent.id, had_choice=had_choice, minibatch=minibatch)
-        return lab.journal.save(plan)
-
-    async def iterate(self, iteration: Iteration, parent: Mutant, minibatch: Runs) -> None:
+    async def iterate(self, iteration: Iteration, minibatch: Sequence[Future[Evaluation]]) -> None:
+        parent = self.population.mutants[iteration.parent]
         runs = await gather_all(minibatch)
-        self.workshop.refuse_broken_baseline(runs)
-        wanted = await self.screening.learn(iteration, runs)
-        try:
-            edits = await self.workshop.propose(iteration, runs, wanted)
-        except BudgetExhausted:  # the edits so far may still be worth a gate; a larger budget takes this up
-            self.lab.can_afford_ideas = False
-        else:
-            if mutant := self.screening.mutant(parent, edits):
-                await self.send_to_gate(mutant)
-            iteration.done = True
-        self.lab.journal.save(iteration)
-        self.lab.population.publish()
-        self.lab.open_iterations -= 1
+        self.training.refuse_broken_baseline()
+        await self.screening.learn(iteration, runs)
+        edits = await self.editor.write(iteration, lambda: self.screening.request(parent, runs))
+        if mutant := self.screening.mutant(parent, edits):
+            await self.settle(mutant)
+        self.training.finish(iteration, done=bool(edits) or not iteration.wanted)
+        self.population.publish()
 
     async def settle(self, mutant: Mutant) -> None:
-        lab, population = self.lab, self.lab.population
-        await self.gate.judge(mutant)
-        mutant.spent_evaluations, mutant.spent_usd = lab.allowance.used, lab.allowance.budget.spent.usd
-        with lab.journal.transaction():
+        """The mutant joins the population if it beats its parent. Either way, the history learns of it."""
+        population, allowance = self.population, self.training.evaluator.allowance
+        with self.journal.transaction():
             population.record(mutant)
-            if (champion := self.gate.champion(mutant)) is not population.best:
-                population.promote(champion, f"Mutant {mutant.id}: {mutant.reason}")
-                lab.failed_proposals = 0
-            self.screening.hear(mutant)
-        lab.open_gates -= 1
+        verdict = await self.gate.judge(mutant)
+        mutant.status, mutant.reason, mutant.pairs = verdict.status, verdict.reason, verdict.pairs
+        mutant.score, mutant.provisional, gain = verdict.score, verdict.provisional, verdict.gain
+        if math.isfinite(gain.error):
+            mutant.gain, mutant.error, mutant.low, mutant.high = gain.mean, gain.error, gain.low, gain.high
+        mutant.spent_evaluations, mutant.spent_usd = allowance.used, allowance.budget.spent.usd
+        with self.journal.transaction():
+            if verdict.parent_score is not None:
+                population.parent(mutant).score = verdict.parent_score
+                population.record(population.parent(mutant))
+            population.record(mutant)
+            if (best := self.screening.hear(mutant)) is not population.best:
+                population.promote(best, f"Mutant {mutant.id}: {mutant.reason}")
         population.publish()
         self.on_verdict(mutant)
-
-    def start(self, iteration: Iteration) -> None:
-        parent = self.lab.population.mutants[iteration.parent]
-        minibatch = [
-            self.lab.run(f"train/{iteration.id}/{index}", parent, item, edits)
-            for index, (item, edits) in enumerate(iteration.minibatch)
-        ]
-        self.lab.open_iterations += 1
-        self.jobs.start(self.iterate(iteration, parent, minibatch))
-
-    def send_to_gate(self, mutant: Mutant) -> Future[None]:
-        with self.lab.journal.transaction():
-            self.lab.population.record(mutant)
-        self.lab.open_gates += 1
-        return self.jobs.start(self.settle(mutant))

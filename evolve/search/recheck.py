@@ -6,38 +6,41 @@ choice is made, that agent is run afresh, even if it is the baseline.
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from statistics import fmean
 
-from evolve.evaluation.comparison import Comparison
-from evolve.journal.phase import phase_of
-from evolve.search.parts import Lab
+from evolve.evaluation.comparison import Arm, Comparison
+from evolve.evaluation.evaluator import Evaluator
+from evolve.journal import Journal
+from evolve.population.lineage import Population
 from evolve.search.settings import ONE_PASS
 
 
-async def recheck(lab: Lab, share: float) -> None:
+async def recheck(
+    evaluator: Evaluator,
+    journal: Journal,
+    population: Population,
+    items: Sequence[str],
+    share: float,
+    test_share: float,
+) -> None:
     """Notes the best agent's mean score on each validation item, as the fact `recheck/ID`."""
-    if phase_of(lab.journal).finished:
-        return
-    best = lab.population.best
-    key = f"recheck/{best.id}/{{row}}"
-    comparison = Comparison(lab.evaluator, [lab.arm(best)], lab.validation, "validation", key)
-    await comparison.reach(_planned_runs(lab, share))
+    name, allowance = f"recheck/{population.best.id}", evaluator.allowance
+    # The size is fixed before any result is seen, and kept for a restart.
+    plans: dict[str, int] = journal.fact("rechecks", {})
+    if (key := f"{population.best.id} {allowance.budget.caps}") not in plans:
+        wanted = max(allowance.used * share / (1 - share - test_share), min(len(items), ONE_PASS))
+        made = journal.evaluations.count_finished_under(
+            name
+        )  # under an earlier budget; they cost nothing now
+        affordable = max(allowance.left, 0) * share / (share + test_share)
+        plans[key] = made + math.floor(min(max(wanted - made, 0), affordable))
+        journal.note("rechecks", plans)
+    comparison = Comparison(
+        evaluator, [Arm.of(population, population.best)], items, "validation", f"{name}/{{row}}"
+    )
+    await comparison.reach(plans[key])
     scores = defaultdict(list)
     for item, score in comparison.scores(0):
         scores[item].append(score)
-    lab.journal.note(f"recheck/{best.id}", {item: fmean(each) for item, each in scores.items()})
-
-
-def _planned_runs(lab: Lab, share: float) -> int:
-    """Fixed before any result is seen, and kept for a restart."""
-    allowance, test_share = lab.allowance, lab.settings.test_share if lab.test else 0
-    plans: dict[str, int] = lab.journal.fact("rechecks", {})
-    key = f"{lab.population.best.id} {allowance.budget.caps}"
-    if key not in plans:
-        wanted = max(allowance.used * share / (1 - share - test_share), min(len(lab.validation), ONE_PASS))
-        # Those made under an earlier budget cost nothing now.
-        made = lab.journal.evaluations.count_finished_under(f"recheck/{lab.population.best.id}")
-        affordable = max(allowance.left, 0) * share / (share + test_share)
-        plans[key] = made + math.floor(min(max(wanted - made, 0), affordable))
-        lab.journal.note("rechecks", plans)
-    return plans[key]
+    journal.note(name, {item: fmean(each) for item, each in scores.items()})

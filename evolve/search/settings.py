@@ -7,7 +7,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from evolve.settings import Settings
 
-LEAST_PAIRS = 6  # of a sequential gate
+LEAST_PAIRS = 3  # of a sequential gate
+ONE_GATE = 200  # evaluations; a pooled search with no more has a single gate, at its end
 ONE_PASS = 25  # held-out items that are worth measuring however short the search was, if the budget allows
 Share = Annotated[float, Field(gt=0, lt=0.5)]
 
@@ -33,7 +34,7 @@ class SearchSettings(Settings):
         """Evaluations, to get as far as one verdict."""
         if self.method == "paper":
             return min(self.minibatch, train) + 1 + 2 * validation
-        return 2 * self.minibatch + self.edits_per_analysis + 2 * LEAST_PAIRS
+        return 2 * self.minibatch + self.edits_per_analysis + 4 * LEAST_PAIRS
 
 
 class SelectionSettings(Settings):

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from evolve.evaluation.statistics import LEAST_SEEDS, Spread, differ, measuring_noise
+from evolve.evaluation.statistics import LEAST_SEEDS, Spread, bounds, differ, measuring_noise
 from evolve.report.terminal import dollars
 from evolve.sweep.jobs import Job, Manifest, read_job
 
@@ -93,11 +93,12 @@ def _group(jobs: Sequence[Job], axes: Sequence[str], sign: int) -> Group:
     gains = [job.test_gain for job in jobs if job.test_gain is not None]
     noise = measuring_noise([job.scores for job in jobs])  # coarse scores often agree by chance
     counted = [job for job in jobs if job.finished] or jobs
+    low, high = bounds([sign * score for job in jobs for score in job.scores.values()])
     return Group(
         values={key: jobs[0].values[key] for key in axes},
         jobs=[job.name for job in jobs],
-        validation=Spread.of(scores, noise) if scores else None,
-        test_gain=Spread.of(gains) if gains else None,
+        validation=Spread.of(scores, noise, (low, high)) if scores else None,
+        test_gain=Spread.of(gains, within=(low - high, high - low)) if gains else None,
         merges=fmean(job.merges for job in counted),
         evaluations=fmean(job.evaluations for job in counted),
         usd=fmean(job.usd for job in counted),

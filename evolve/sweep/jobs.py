@@ -95,7 +95,7 @@ def read_job(sweep: Path, entry: Entry, axes: list[str]) -> Job:
         return job
     with Journal.snapshot(folder.journal) as journal:
         phase = phase_of(journal)
-        job.evaluations = journal.evaluations.count_finished() + len(journal.edits)
+        job.evaluations = journal.evaluations.count_finished() + journal.edits.count_paid()
         job.usd, job.merges = journal.calls.cost().usd, journal.mutants.count_merged()
         job.draws, job.draws_with_choice = len(journal.iterations), journal.iterations.count_with_choice()
         job.caps, job.referee = phase.caps, _referee(journal)

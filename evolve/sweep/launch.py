@@ -1,6 +1,7 @@
 """`evolve run -m`: Hydra's sweeper chooses the jobs, and its launcher runs them within one budget."""
 
 import json
+import math
 import os
 import signal
 import uuid
@@ -18,6 +19,7 @@ from evolve.models.secrets import redact
 from evolve.population.folder import Folder
 from evolve.report.summary import summarise
 from evolve.report.terminal import dollars, tell
+from evolve.search.settings import ONE_GATE
 from evolve.sweep.jobs import Manifest, is_sweep, read_job
 from evolve.sweep.plan import Checker, Planned, register
 from evolve.sweep.plugins import jobs_at_once, open_sweeper
@@ -40,12 +42,26 @@ def run_sweep(overrides: Sequence[str], config_dirs: Sequence[Path]) -> tuple[Pa
     with _sole_use(sweep), _exported(worker.variable, json.dumps(space.fixed)), _stop_on_signals():
         launcher = owner.launcher = BudgetedLauncher(sweep, space, checker, worker, owner.launcher)
         tell(total_budget(known, space.size, space.is_grid, "budget.usd" in space.axes))
+        if "selection.temperature" in space.axes and (idle := sum(map(_has_one_parent, known))):
+            tell(
+                f"Temperature cannot matter in {idle} of {len(known)} jobs: within {ONE_GATE} evaluations, "
+                "search=pooled holds one gate, at its end, so the baseline is the only parent."
+            )
         try:
             sweeper.sweep(space.arguments)
         except ValueError:  # Optuna, when no trial at all has a value
             if not launcher.failures:
                 raise
     return sweep, launcher.failures
+
+
+def _has_one_parent(job: Planned) -> bool:
+    caps, search = job.config.caps, job.config.search
+    by_iterations = (caps.iterations or math.inf) * (search.minibatch + 1)
+    return (
+        search.method == "pooled"
+        and min((caps.evaluations or math.inf) * job.search_share, by_iterations) <= ONE_GATE
+    )
 
 
 class BudgetedLauncher:

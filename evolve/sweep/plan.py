@@ -33,6 +33,7 @@ class Planned:
     config: Config
     models: Mapping[str, ModelSettings]
     entry: Entry
+    search_share: float  # of its budget; the rest is for its figures
 
 
 class Checker:
@@ -57,7 +58,7 @@ class Checker:
         if (key := config.model_dump_json(exclude=_NOT_IN_PROBLEM)) not in self._problems:
             self._problems[key] = replace(problem_of(config), values={}, review=None)  # drop the texts
         problem = self._problems[key]
-        search_share(config, problem, RECHECK_SHARE)
+        share = search_share(config, problem, RECHECK_SHARE)
         models = Roster(config.models_for([*problem.roles, "analyzer", "implementer"]), config.caps).models
         contents = dict(problem.contents)
         if config.agent and not problem.agent.commit:
@@ -67,7 +68,7 @@ class Checker:
             group: option for group, option in composed.hydra.runtime.choices.items() if "/" not in group
         }
         entry = Entry(name="", settings=without_secrets(settings), choices=choices, contents=contents)
-        return Planned(overrides, config, models, entry)
+        return Planned(overrides, config, models, entry, share)
 
 
 def register(jobs: Sequence[Planned], manifest: Manifest, sweep: Path, space: Space) -> None:

@@ -18,7 +18,7 @@ from evolve.evaluation.task import Outcome, Trial
 from evolve.journal import Journal
 from evolve.population.patch import PatchError, apply_diff
 from evolve.population.repository import Files
-from evolve.search.workshop import Brief, Proposal
+from evolve.search.propose.proposer import Brief, Proposal
 from evolve.tasking import gather_all
 from evolve.tasks.cluster import ExecutorSettings, connect
 
@@ -94,6 +94,8 @@ class FunctionProposer:
     function: Propose
     call: Caller
     journal: Journal
+    can_rewrite: bool = False
+    least_batch: int = 1
 
     async def propose(self, brief: Brief) -> list[Proposal]:
         return await gather_all([self._one(brief, number) for number in range(brief.wanted)])

@@ -10,7 +10,7 @@ from evolve.journal import Evaluation, Item, Journal
 from evolve.models.gateway import Gateway
 from evolve.population.agents import Agent
 from evolve.population.folder import Folder
-from evolve.search.workshop import Proposer
+from evolve.search.propose.proposer import Proposer
 
 
 class Resources(Protocol):

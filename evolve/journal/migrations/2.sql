@@ -1,10 +1,11 @@
 -- From format 1 to format 2.
 ALTER TABLE iterations ADD branch JSON NOT NULL DEFAULT '[]';
+ALTER TABLE iterations ADD evidence JSON NOT NULL DEFAULT '[]';
+ALTER TABLE iterations ADD rewrite INTEGER;
 ALTER TABLE edits ADD base JSON NOT NULL DEFAULT '[]';
 ALTER TABLE edits ADD origin TEXT NOT NULL DEFAULT 'proposal';
 ALTER TABLE edits ADD source INTEGER;
 ALTER TABLE mutants DROP sitting;
 ALTER TABLE mutants ADD removed JSON NOT NULL DEFAULT '[]';
 ALTER TABLE mutants ADD alpha REAL NOT NULL DEFAULT 0;
-ALTER TABLE mutants ADD confirmed BOOLEAN NOT NULL DEFAULT 0;
-UPDATE mutants SET confirmed = status = 'candidate';
+ALTER TABLE mutants ADD provisional BOOLEAN NOT NULL DEFAULT 0;

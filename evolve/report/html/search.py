@@ -74,8 +74,11 @@ def _panels(
     reading: Reading, known: Mapping[str, Node], drawn: Set[str], runs: Set[int]
 ) -> Iterator[tuple[str, Markup]]:
     records = [record for record in _records(reading) if name_of(record) in drawn]
+    # An edit is shown against the working branch that it was written for, which is its commit's own parent.
     parents = {
-        each.sha: reading.mutants[each.parent].sha for each in records if each.sha and each.parent is not None
+        each.sha: reading.mutants[each.parent].sha if isinstance(each, Mutant) else ""
+        for each in records
+        if each.sha and each.parent is not None
     }
     changes, room = patches(Repository(reading.folder.agent), parents), _ROOM_FOR_DETAILS
     for record in records:

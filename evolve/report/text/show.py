@@ -29,6 +29,8 @@ def account_lines(account: Account, out: Console) -> Iterator[Line]:
     yield _verdict(node)
     if node.commit:
         yield f"Commit {node.commit[:10]}" + (f", on {node.parent}." if node.parent else ".")
+    if node.removed:
+        yield f"It leaves out its parent's {', '.join(node.removed)}."
     for note in account.notes:
         yield from heading(f"Note on {note.edit.name}: {note.edit.title}")
         if note.text:
@@ -98,7 +100,7 @@ def trajectory_lines(whole: Trajectory) -> Iterator[Line]:
     if whole.left_out:
         yield f"Left out of the data set: {whole.left_out}."
     if run.edits:
-        yield f"It carried {', '.join(f'edit/{edit}' for edit in run.edits)}."
+        yield f"It carried {', '.join(f'edit/{edit}' if edit > 0 else f'no edit/{-edit}' for edit in run.edits)}."
     yield ""
     for line in (whole.trace or "It left no trace.").splitlines():
         label, colon, rest = line.partition(": ")

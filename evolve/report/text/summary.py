@@ -7,7 +7,7 @@ from typing import Any
 from rich.console import RenderableType
 from rich.table import Table
 
-from evolve.report.summary import Summary, headline
+from evolve.report.summary import NO_CHANGE, Summary, headline
 from evolve.report.tables import cost_table, counted, table
 from evolve.report.terminal import SIMULATED, dollars, plain
 
@@ -22,11 +22,16 @@ def summary_words(summary: Summary) -> Iterator[RenderableType]:
             yield "The run was extended, so this test split has been seen before."
         if summary.test["unresolved"]:
             yield f"{summary.test['unresolved']} test runs were unresolved, and count against the best agent."
+    if summary.edits_changed_nothing:
+        yield NO_CHANGE
+    if summary.best.id:
+        before, after = summary.characters
+        yield f"The scaffold went from {before:,} to {after:,} characters ({after / max(before, 1) - 1:+.0%})."
     for mutant in summary.undecided:
         yield plain(f"Undecided: undecided/{mutant.id}, {mutant.title}: {mutant.reason}.")
     yield ""
     yield f"Mutants: {summary.merges} of {summary.gates} merged. Edits: {counted(summary.edits)}."
-    yield f"Parents: {summary.draws_with_choice} of {summary.draws} draws had a real choice."
+    yield f"Candidates: {summary.candidates}. {summary.draws_with_choice} of {summary.draws} draws of a parent had a real choice."
     yield f"Evaluations: {counted(summary.evaluations)}, in {summary.minutes:.1f} minutes."
     if summary.rounds:
         yield f"Training rounds: {counted(summary.rounds)}."

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from evolve.documents import Document
 from evolve.errors import BudgetExhausted, Unresolved
-from evolve.evaluation.statistics import Observation, estimate
+from evolve.evaluation.statistics import Observation, estimate_score
 from evolve.journal import Evaluation
 from evolve.tasking import gather_all
 from evolve.tasks.autodata.draft import Draft, words
@@ -53,7 +53,7 @@ async def review(
         return item, float(fresh.verdict == ACCEPTED)
 
     try:
-        fresh = asdict(estimate(await gather_all(map(holds_up, episodes))))
+        fresh = asdict(estimate_score(await gather_all(map(holds_up, episodes))))
     except BudgetExhausted:
         fresh = None
     accepted = [(each.item, each.draft.question) for each in episodes if each.draft]

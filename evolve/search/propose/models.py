@@ -4,11 +4,12 @@ from evolve.errors import EvolveError, Unresolved
 from evolve.models.gateway import Gateway, Question
 from evolve.population.lineage import Population
 from evolve.population.repository import Files
-from evolve.search.analyzer import PROMPTS, Cause, analyze
-from evolve.search.history import history
-from evolve.search.implementer import STYLES
+from evolve.prompts import shorten
+from evolve.search.propose.analyzer import PROMPTS, Cause, analyze
+from evolve.search.propose.history import changed_text, history
+from evolve.search.propose.implementer import STYLES
+from evolve.search.propose.proposer import Brief, Proposal
 from evolve.search.settings import SearchSettings
-from evolve.search.workshop import Brief, Proposal
 from evolve.tasking import gather_all
 
 _MOST_HISTORY = 24_000  # characters
@@ -16,11 +17,13 @@ _MOST_FAILURES = 3  # analyses in a row
 
 
 class ModelProposer:
+    can_rewrite = True
+
     def __init__(self, gateway: Gateway, population: Population, goal: str, settings: SearchSettings) -> None:
         self._gateway, self._population, self._goal = gateway, population, goal
         self._style, self._repairs = STYLES[settings.implementer], settings.repairs
         self._room = min(gateway.models[role].prompt_chars for role in ("analyzer", "implementer"))
-        self._failures = 0
+        self._failures, self.least_batch = 0, settings.edits_per_analysis  # one analysis serves them all
         size = len(self._reading(population.files(population.baseline)))
         if size > 0.7 * self._room:
             raise EvolveError(
@@ -31,6 +34,11 @@ class ModelProposer:
     async def propose(self, brief: Brief) -> list[Proposal]:
         reading = self._reading(brief.files)
         past = history(self._population, min((self._room - len(reading)) // 4, _MOST_HISTORY))
+        if edit := brief.rewrite:
+            note = PROMPTS.render(
+                "rewrite", edit=edit, change=shorten(changed_text(self._population, edit), self._room // 8)
+            )
+            return [await self._implement(brief, 0, Cause(title=edit.title, note=note), reading, past)]
         try:
             causes = await analyze(self._gateway, brief, reading, past, self._style.analyzer_prompt)
         except Unresolved as error:

@@ -8,7 +8,7 @@ from evolve.journal import Evaluation
 from evolve.models.gateway import Gateway, Question
 from evolve.models.replies import reader_of
 from evolve.prompts import Prompts, shorten
-from evolve.search.workshop import Brief
+from evolve.search.propose.proposer import Brief
 
 PROMPTS = Prompts(__file__)
 _LEAST_TRACE = 1200  # characters; rather fewer trajectories than shreds of all

@@ -14,12 +14,23 @@ def history(population: Population, most_chars: int) -> str:
     for edit in edits:
         entry = _entry(edit)
         if edit.id > len(edits) - _IN_FULL:
-            entry += _detail("Note", edit.note) + _detail("Change", " ".join(population.changed_lines(edit)))
+            entry += _detail("Note", edit.note) + _detail("Change", changed_text(population, edit))
         if (room := room - len(entry) - 1) < 0:
             break
         entries[edit.id] = entry
     omitted = [f"({len(edits) - len(entries)} more are left out)"] if len(entries) < len(edits) else []
     return "\n".join([*omitted, *(entries[number] for number in sorted(entries))])
+
+
+def changed_text(population: Population, edit: Edit) -> str:
+    """What an edit removes and adds, line by line, under the name of each file."""
+    lines = []
+    for hunk in population.weave.changes[edit.id].hunks if edit.sha else ():
+        signed = (
+            sign + line for sign, text in (("-", hunk.old), ("+", hunk.new)) for line in text.splitlines()
+        )
+        lines += [f"{hunk.path}:", *signed]
+    return "\n".join(lines)
 
 
 def _entry(edit: Edit) -> str:

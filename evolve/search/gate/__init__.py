@@ -1,0 +1,1 @@
+"""Decides whether a mutant beats its parent on validation items."""

@@ -1,0 +1,1 @@
+"""Turns training runs into edits."""

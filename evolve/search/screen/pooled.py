@@ -1,0 +1,267 @@
+"""The default screening: divides the budget between training runs, new edits and gates."""
+
+import math
+import random
+from collections.abc import Sequence
+
+import numpy as np
+
+from evolve.journal import Edit, Evaluation, Iteration, Journal, Mutant
+from evolve.population.lineage import Population
+from evolve.population.weave import Edits
+from evolve.search.parts import Minibatch, Request
+from evolve.search.propose.editor import Editor
+from evolve.search.screen.branches import Branch, Branches
+from evolve.search.screen.crashes import CrashFinder
+from evolve.search.screen.design import Design
+from evolve.search.screen.effects import Effects
+from evolve.search.screen.items import ItemChooser
+from evolve.search.screen.mutants import GatePlanner
+from evolve.search.screen.pruning import Pruner
+from evolve.search.settings import SearchSettings
+from evolve.search.training import Result, Training
+
+_OPEN = 0.7  # a move stays open while more runs of it are worth this share of a new edit
+_SETTLED = 0.02  # and is never run again once they are worth less than this
+_WIDTH = 1.5  # open moves, for each run that it takes to show a typical effect
+_LATE = 1.0  # times those runs: with fewer to come, a new edit could not prove itself
+
+
+class PooledScreening:
+    def __init__(
+        self,
+        settings: SearchSettings,
+        journal: Journal,
+        population: Population,
+        training: Training,
+        editor: Editor,
+        branches: Branches,
+        gates: GatePlanner,
+        seed: int,
+    ) -> None:
+        self._settings, self._journal, self._population = settings, journal, population
+        self._training, self._editor, self._branches, self._gates = training, editor, branches, gates
+        self._allowance, self._items = training.evaluator.allowance, ItemChooser(training, seed)
+        self._crashes, self._pruner = CrashFinder(journal, population, training), Pruner(population, training)
+        self._effects = Effects(journal, population, training, branches, editor)
+        self._reserve = 0.0
+        self._refit(now=True)
+
+    def minibatch(self, parent: Mutant, rng: random.Random) -> Minibatch | None:
+        room = math.floor(min(max(self._left, 0), self._settings.minibatch))
+        if room < 1:
+            return None
+        if not self._knows_the_baseline:
+            first = min(max(2 - len(self._training.results), self._training.evaluator.concurrency), room)
+            return None if self._training.in_flight else [(self._items.fresh(), []) for _ in range(first)]
+        branch, minibatch = self._branches.of(parent), Minibatch()
+        design, generator = self._design(branch), np.random.default_rng(rng.getrandbits(32))
+        least = self._threshold if self._takes_edits(branch, 1) or self._allowance.proposing else _SETTLED
+        while (
+            len(minibatch) < min(max(self._runs_per_effect // 2, 1), room)
+            and design.values.max(initial=0) > least
+        ):
+            if not (run := self._next_run(branch, design, generator, minibatch)):
+                break
+            minibatch.append(run)
+            least = _SETTLED
+        if minibatch and (repeat := self._repeat(branch)):
+            minibatch[room - 1 :] = [repeat]
+        return minibatch if minibatch or self._wanted(branch, design) else None
+
+    async def learn(self, iteration: Iteration, runs: Sequence[Evaluation]) -> None:
+        parent = self._population.mutants[iteration.parent]
+        crashes = [self._training.result(run.id) for run in runs if run.status == "crashed"]
+        for crash in crashes:
+            await self._crashes.examine(parent, crash, affordable=self._left >= 1)
+        if self._refit(now=bool(crashes)) and self._left >= 1 + _LATE * self._runs_per_effect:
+            self._effects.follow_up(iteration, self._branches.of(parent))
+
+    def request(self, parent: Mutant, runs: Sequence[Evaluation]) -> Request | None:
+        if not self._knows_the_baseline:
+            return None
+        branch = self._branches.of(parent)
+        if self._takes_edits(branch, 1) and (conflicting := self._effects.to_rewrite(branch)):
+            return Request(branch.edits, self._evidence(branch), 1, conflicting)
+        wanted = self._wanted(branch, self._design(branch))
+        return Request(branch.edits, self._evidence(branch), wanted) if wanted else None
+
+    def mutant(self, parent: Mutant, new_edits: Sequence[Edit]) -> Mutant | None:
+        if any(edit.sha for edit in new_edits):
+            self._branches.forget()
+        if not self._may_gate or not math.isfinite(total := self._total):
+            return None
+        retry = self._gates.after_failure(self._left, total)
+        if retry or self._left < self._reserve:  # too near the last gate to be of use
+            return retry
+        return self._gates.early(self._branches.of(parent), self._allowance.used, total)
+
+    async def last_mutant(self) -> Mutant | None:
+        if not self._may_gate or self._training.open_iterations:
+            return None
+        self._refit(now=True)
+        if retry := self._gates.after_failure(self._allowance.left, self._total):
+            return retry
+        branch = self._branches.leading()
+        if (cost := self._pruner.cost(branch, self._total)) and self._pruner.is_exact:
+            if cost > self._allowance.left and self._population.best.id:
+                return None
+            if cost <= self._allowance.left:
+                edits = await self._pruner.prune(branch)
+                self._branches.forget()
+                return self._gates.last(edits, self._allowance.left, self._total)
+        return self._gates.last(branch.edits, self._allowance.left, self._total)
+
+    def hear(self, mutant: Mutant) -> Mutant:
+        population, runs = self._population, self._journal.evaluations.runs_of
+        self._training.recall(sorted([*runs(mutant.sha), *runs(population.parent(mutant).sha)]))
+        for edit in mutant.edits if mutant.status == "candidate" else ():
+            if population.edits[edit].status != "merged":
+                population.close_edit(population.edits[edit], "merged", f"in candidate/{mutant.id}")
+        self._refit(now=True, record=False)
+        return self._gates.best_after(mutant)
+
+    def spread(self) -> float | None:
+        """The standard deviation of one pair's difference, in the task's units, once some runs have shown it."""
+        if (
+            not (posterior := self._branches.posterior)
+            or self._branches.fitted < 2 * self._settings.minibatch
+        ):
+            return None
+        deviation, to_score = math.sqrt(2 * posterior.noise), posterior.to_score(0)
+        return (to_score(deviation / 4) - to_score(-deviation / 4)) * 2
+
+    def _refit(self, *, now: bool = False, record: bool = True) -> bool:
+        if not self._branches.refit(self._crashes.unexplained, now=now):
+            return False
+        branch, total = self._branches.leading(), self._total
+        self._reserve = self._gates.reserve(branch.edits, total) + self._pruner.cost(branch, total)
+        if record:
+            with self._journal.transaction():
+                self._effects.record(branch, self._design(branch).values > self._threshold)
+        return True
+
+    @property
+    def _knows_the_baseline(self) -> bool:
+        """Two different scores give a first measure of the noise. Equal whole numbers may be passes or fails."""
+        if not self._branches.posterior:
+            return False
+        scores = [
+            run.score or 0.0 for run in self._training.results[: self._settings.minibatch] if not run.crashed
+        ]
+        enough = len(set(scores)) > 1 or (len(scores) > 2 and not float(scores[0]).is_integer())
+        return (
+            enough or len(self._training.results) >= self._settings.minibatch or bool(self._population.edits)
+        )
+
+    @property
+    def _may_gate(self) -> bool:
+        return bool(
+            self._population.edits and self._branches.posterior and not self._population.having("undecided")
+        )
+
+    @property
+    def _runs_per_effect(self) -> float:
+        """How many it takes to show a typical edit's effect: the measure of the noise."""
+        posterior = self._branches.posterior
+        return posterior.noise / posterior.typical**2 if posterior else 0.0
+
+    @property
+    def _threshold(self) -> float:
+        return _OPEN * self._editor.novelty
+
+    @property
+    def _left(self) -> float:
+        """Evaluations, for training runs and edits."""
+        return self._allowance.left - (self._reserve if math.isfinite(self._allowance.left) else 0)
+
+    @property
+    def _by_iterations(self) -> float:
+        return self._training.iterations_left * (1 + min(self._runs_per_effect, self._settings.minibatch))
+
+    @property
+    def _total(self) -> float:
+        return self._allowance.used + min(self._allowance.left, self._by_iterations)
+
+    def _design(self, branch: Branch) -> Design:
+        training, posterior = self._training, self._branches.posterior
+        assert posterior
+        unfitted = [run.edits for run in training.results[self._branches.fitted :]]
+        return Design(
+            branch,
+            posterior,
+            training.scored,
+            [*unfitted, *(edits for edits, _ in training.in_flight.values())],
+        )
+
+    def _next_run(
+        self, branch: Branch, design: Design, rng: np.random.Generator, planned: Minibatch
+    ) -> tuple[str, list[int]] | None:
+        population, posterior = self._population, self._branches.posterior
+        assert posterior
+        items: dict[Edits, str | None] = {}
+
+        def allowed(scaffold: Edits) -> bool:
+            if scaffold & self._crashes.suspects or not self._branches.compiles(scaffold):
+                return False
+            avoid = {item for edit in scaffold ^ branch.edits for item in population.edits[edit].prompted_by}
+            changes = population.changes(branch.parent, scaffold)
+            taken = {item for item, other in planned if other == changes}
+            items[scaffold] = self._items.choose(
+                scaffold, avoid, taken, posterior.variances.item / posterior.noise
+            )
+            return items[scaffold] is not None
+
+        if (scaffold := design.choose(population.weave, rng, allowed)) is None:
+            return None
+        design.assume(scaffold)
+        return self._items.take(items[scaffold] or ""), population.changes(branch.parent, scaffold)
+
+    def _repeat(self, branch: Branch) -> tuple[str, list[int]] | None:
+        """A run to make again, if pruning waits to learn whether scores are exact."""
+        if self._pruner.is_exact is not None or not self._pruner.cost(branch, self._total):
+            return None
+        latest = self._journal.evaluations.run(
+            next(run.id for run in reversed(self._training.results) if run.is_training)
+        )
+        return (
+            (latest.item, latest.edits)
+            if latest.agent == branch.parent.sha and latest.status == "scored"
+            else None
+        )
+
+    def _takes_edits(self, branch: Branch, count: int) -> bool:
+        in_time = min(self._left, self._by_iterations) >= count + 1 + _LATE * self._runs_per_effect
+        is_first = not self._population.edits and not self._allowance.proposing and self._left > count
+        return (in_time or is_first) and self._editor.can_write(branch.edits)
+
+    def _wanted(self, branch: Branch, design: Design) -> int:
+        """New edits, to keep as many moves open as the noise and the idle slots call for."""
+        width = min(max(_WIDTH * self._runs_per_effect, 1), self._settings.pool)
+        wanted = min(self._settings.edits_per_analysis, max(int(width // 3), self._editor.least_batch))
+        for_slots = (
+            (self._training.evaluator.concurrency - 1)
+            / math.sqrt(width)
+            * min(self._training.evaluator.idle, 1)
+        )
+        places = width + for_slots - (design.values > self._threshold).sum() - self._allowance.proposing
+        return wanted if places >= min(wanted, width // 1) and self._takes_edits(branch, wanted) else 0
+
+    def _evidence(self, branch: Branch) -> list[int]:
+        """The worst of the latest runs, and the latest of the branch itself. Other items are left to test on."""
+        training, settings = self._training, self._settings
+        # A crash that an edit may have caused says nothing about the branch.
+        runs = [
+            run
+            for run in training.results[-200:]
+            if run.is_training and not (run.crashed and run.edits - branch.edits)
+        ]
+        worst = training.evaluator.scale.worst
+
+        def by_score(run: Result) -> float:
+            return worst if run.score is None else run.score
+
+        own = [run for run in runs if run.edits == branch.edits][-1:]
+        chosen = dict.fromkeys([*own, *sorted(runs[-settings.minibatch :], key=by_score)])
+        most = min(settings.trajectories, max(self._items.in_use // 2, 1))
+        return [run.id for run in sorted(list(chosen)[:most], key=by_score)]
