@@ -7,18 +7,21 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 
 import json
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import product
 from pathlib import Path
 
 from benchmarks.search import gain, luck, speed
-from benchmarks.search.methods import METHODS, Gepa
+from benchmarks.search.gepa_peer import Gepa
+from benchmarks.search.methods import METHODS
+from benchmarks.search.programs import comparison as programs
 from benchmarks.search.runs import Plan, Report
+from benchmarks.search.saved import SavedRuns
 from benchmarks.search.scenarios import NAMED, Scenario, generate
 
 BUDGETS = [300, 1000, 1500, 2000, 3000]
 SELECTIONS = ["pareto", "current_best", "epsilon_greedy", "top_k_pareto"]
-IN_ALL = ["gain", "luck", "parallel", "overhead", "real"]
+IN_ALL = ["gain", "programs", "luck", "parallel", "overhead", "real"]
 
 
 def _scenarios(options: Namespace) -> list[Scenario]:
@@ -37,10 +40,24 @@ def _tune(plan: Plan, options: Namespace) -> Report:
     return gain.tune(plan, grid, [each for each in _scenarios(options) if each.can_improve], options.budgets)
 
 
+def _programs(plan: Plan, options: Namespace) -> Report:
+    problems = programs.problems(options.tables)
+    if missing := [name for name in options.problems or [] if name not in problems]:
+        raise SystemExit(f"{', '.join(missing)}: give the folder of measurements with --tables")
+    chosen = {name: problems[name] for name in options.problems or problems}
+    saved = SavedRuns(options.out / "runs" / "programs", plan, chosen, options.budgets)
+    return programs.compare(saved, options.methods, options.slots)
+
+
 def _real(plan: Plan, options: Namespace) -> Report:
     from benchmarks.search import real  # needs PyTorch
 
     return real.compare(plan, options.methods, options.budget)
+
+
+def _add_methods(command: ArgumentParser, choices: Collection[str], default: Collection[str]) -> None:
+    text = "those to run; the others are shown too if the output folder holds the same runs of them"
+    command.add_argument("--methods", nargs="*", choices=choices, default=list(default), help=text)
 
 
 def _parser() -> ArgumentParser:
@@ -52,6 +69,7 @@ def _parser() -> ArgumentParser:
     shared.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="overrides for evolve")
     shared.add_argument("--processes", type=int, default=1)
     shared.add_argument("--out", type=Path, default=Path("build/benchmarks"))
+    shared.add_argument("--tables", type=Path, metavar="FOLDER", help="public data for programs and real")
 
     def command(name: str, run: Callable[[Plan, Namespace], Report], seeds: int, text: str) -> ArgumentParser:
         added = commands.add_parser(name, parents=[shared], help=text)
@@ -70,6 +88,11 @@ def _parser() -> ArgumentParser:
         source = each.add_mutually_exclusive_group()
         source.add_argument("--landscapes", nargs="+", choices=NAMED, default=list(NAMED))
         source.add_argument("--generated", type=int, metavar="N", help="use N generated landscapes")
+    each = command("programs", _programs, 16, "headroom closed on programs, against keep-or-discard")
+    _add_methods(each, programs.methods(), default=["pooled", *programs.PEERS])
+    each.add_argument("--problems", nargs="+", choices=programs.problems(Path()))
+    each.add_argument("--budgets", nargs="+", type=int, default=[60, 120, 200, 400, 600])
+    each.add_argument("--slots", type=int, default=1, help="for evolve; keep-or-discard is serial")
     each = command("luck", lambda plan, o: luck.measure(plan, o.budget), 60, "false merges, false gains")
     each.add_argument("--budget", type=int, default=1000)
     each = command("parallel", lambda plan, o: speed.parallel(plan, o.budget, o.slots), 10, "idle slots")

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.search.methods import METHODS, Gepa
+from benchmarks.search.gepa_peer import Gepa
+from benchmarks.search.methods import METHODS
 from benchmarks.search.runs import Plan, Report, estimates, standard_error, table
-from benchmarks.search.scenarios import Scenario
+from benchmarks.search.scenarios import Scenario, simulations
 
 UNIT = "Simulation: true gain in points, ± one standard error"
 Gains = Mapping[str, np.ndarray]  # for each method, by scenario, seed and budget
@@ -20,7 +21,8 @@ def compare(
 ) -> Report:
     gains, seconds = {}, {}
     for name in methods:
-        gains[name], seconds[name] = plan.gains(METHODS[name], scenarios, budgets)
+        runs = plan.measure(METHODS[name], simulations(scenarios), budgets)
+        gains[name], seconds[name] = runs.gains, runs.seconds
     rows = [
         [scenario.name, name, *estimates(gains[name][index])]
         for index, scenario in enumerate(scenarios)
@@ -39,7 +41,7 @@ def compare(
 
 
 def tune(plan: Plan, grid: Sequence[Gepa], scenarios: Sequence[Scenario], budgets: Sequence[int]) -> Report:
-    gains = {setting: plan.gains(setting, scenarios, budgets)[0] for setting in grid}
+    gains = {setting: plan.measure(setting, simulations(scenarios), budgets).gains for setting in grid}
     rows = [
         [*astuple(each), *estimates(gains[each].mean(0)), f"{mean:.1f}"]
         for each, mean in sorted(((each, gains[each].mean()) for each in grid), key=lambda pair: -pair[1])

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 
-from benchmarks.search.methods import optimize, true_gain
+from benchmarks.search.methods import optimize
+from benchmarks.search.problem import true_gain
 from benchmarks.search.runs import Plan, Report, estimate, share, table
 from benchmarks.search.scenarios import IMPROVABLE, NAMED, Scenario, Simulation
 

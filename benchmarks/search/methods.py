@@ -1,47 +1,19 @@
-"""The methods under comparison. An evaluation and a proposal each cost one unit of budget."""
+"""The methods under comparison, and our own searches as methods."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+import asyncio
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal, Protocol
+from typing import Any
 
-import gepa.api
-from gepa.core.adapter import EvaluationBatch
+import numpy as np
 
 import evolve
+from benchmarks.search.gepa_peer import Gepa
+from benchmarks.search.problem import Files, Method, Problem, spent, true_gain
 
-Files = Mapping[str, str]
-
-
-class Problem(Protocol):
-    """One seeded search problem, which counts what is spent on it."""
-
-    seed: int
-    evaluations: int
-    proposals: int
-    perfect_score: float
-    train: range
-    validation: range
-
-    def baseline(self) -> dict[str, str]: ...
-    def evaluate(self, files: Files, document: int) -> tuple[float, str]: ...
-    def propose(self, files: Files, traces: Iterable[str]) -> dict[str, str]: ...
-    def true_quality(self, files: Files) -> float: ...
-
-
-# A maker of fresh problems, budgets and overrides give the true gain at each budget.
-Method = Callable[[Callable[[], Problem], Sequence[int], Sequence[str]], list[float]]
-
-
-def spent(problem: Problem) -> int:
-    return problem.evaluations + problem.proposals
-
-
-def true_gain(problem: Problem, files: Files) -> float:
-    """In points: hundredths of the score's range."""
-    return 100 * (problem.true_quality(files) - problem.true_quality(problem.baseline()))
+SHORT_MEDIAN_SECONDS = 0.005  # enough to fill the slots and shuffle the order in which calls finish
 
 
 def callbacks(problem: Problem) -> dict[str, Callable[..., Any]]:
@@ -50,6 +22,25 @@ def callbacks(problem: Problem) -> dict[str, Callable[..., Any]]:
         "evaluate": lambda files, item: evolve.Outcome(*problem.evaluate(files, item)),
         "propose": lambda files, outcomes: problem.propose(files, [each.trace for each in outcomes]),
     }
+
+
+def slow_callbacks(
+    problem: Problem, median: float, on_evaluation: Callable[[float], None] = lambda seconds: None
+) -> dict[str, Callable[..., Any]]:
+    """The same as async functions that take a log-normal time (σ = 1), so that calls overlap."""
+    rng = np.random.default_rng(problem.seed)
+
+    def slowed(name: str, call: Callable[..., Any]) -> Callable[..., Any]:
+        async def slow_call(*arguments: Any) -> Any:
+            answer, seconds = call(*arguments), median * rng.lognormal(sigma=1)
+            if name == "evaluate":
+                on_evaluation(seconds)
+            await asyncio.sleep(seconds)
+            return answer
+
+        return slow_call
+
+    return {name: slowed(name, call) for name, call in callbacks(problem).items()}
 
 
 def optimize(problem: Problem, budget: int, overrides: Sequence[str], **arguments: Any) -> "evolve.Result":
@@ -74,99 +65,18 @@ class Evolve:
     """Our searches plan by their budget, so each budget takes a run of its own."""
 
     search: str
+    slots: int = 1
 
     def __call__(
         self, make: Callable[[], Problem], budgets: Sequence[int], overrides: Sequence[str]
     ) -> list[float]:
-        settings = [f"search={self.search}", *overrides]
         runs = [(make(), budget) for budget in budgets]
-        return [true_gain(problem, optimize(problem, budget, settings).files) for problem, budget in runs]
+        return [true_gain(problem, self._best(problem, budget, overrides)) for problem, budget in runs]
 
-
-@dataclass(frozen=True)
-class Gepa:
-    """GEPA does not plan by its budget, so one run gives its result at every smaller budget too.
-
-    The defaults are the package's own. Overrides are settings of evolve, and do not reach it.
-    """
-
-    edits: int = 1
-    minibatch: int = 3
-    selection: Literal["pareto", "current_best", "epsilon_greedy", "top_k_pareto"] = "pareto"
-    merge: bool = False
-
-    def __call__(
-        self, make: Callable[[], Problem], budgets: Sequence[int], overrides: Sequence[str]
-    ) -> list[float]:
-        problem = make()
-        adapter: Any = _GepaAdapter(problem, max(budgets), self.edits)
-        with suppress(_BudgetSpent):
-            gepa.api.optimize(
-                problem.baseline(),
-                list(problem.train),
-                list(problem.validation),
-                adapter=adapter,
-                candidate_selection_strategy=self.selection,
-                use_merge=self.merge,
-                reflection_minibatch_size=self.minibatch,
-                module_selector="all",  # the proposer chooses the file, as it does for every method
-                perfect_score=problem.perfect_score,
-                max_metric_calls=max(budgets),
-                cache_evaluation=False,  # it would freeze one noisy draw per document
-                track_best_outputs=False,
-                logger=adapter,
-                callbacks=[adapter],
-                seed=problem.seed,
-            )
-        assert spent(problem) <= max(budgets), f"spent {spent(problem)} of {max(budgets)}"
-        return [true_gain(problem, adapter.best_within(budget)) for budget in budgets]
-
-
-class _BudgetSpent(BaseException):
-    """Stops GEPA mid-iteration. It is no ``Exception``, because GEPA retries those."""
-
-
-class _GepaAdapter:
-    """GEPA's adapter, logger and callback for one problem."""
-
-    def __init__(self, problem: Problem, budget: int, edits: int) -> None:
-        self._problem, self._budget, self._edits = problem, budget, edits
-        self._validated: list[tuple[int, float, Files]] = []
-
-    def evaluate(
-        self, batch: list[int], candidate: Files, capture_traces: bool = False
-    ) -> EvaluationBatch[str, None]:
-        self._afford(len(batch))
-        scores, traces = zip(*(self._problem.evaluate(candidate, item) for item in batch), strict=True)
-        return EvaluationBatch([None] * len(batch), list(scores), list(traces))
-
-    def make_reflective_dataset(
-        self, candidate: Files, batch: EvaluationBatch[str, None], components: list[str]
-    ) -> dict[str, list[dict[str, str]]]:
-        return {"runs": [{"trace": trace} for trace in batch.trajectories or []]}
-
-    def propose_new_texts(
-        self, candidate: Files, dataset: dict[str, list[dict[str, str]]], components: list[str]
-    ) -> Files:
-        self._afford(self._edits)
-        for _ in range(self._edits):
-            candidate = self._problem.propose(candidate, [run["trace"] for run in dataset["runs"]])
-        return candidate
-
-    def on_valset_evaluated(self, event: Mapping[str, Any]) -> None:
-        self._validated.append((spent(self._problem), event["average_score"], event["candidate"]))
-
-    def log(self, message: str) -> None:
-        """Drop GEPA's progress lines."""
-
-    def best_within(self, budget: int) -> Files:
-        """GEPA's own choice: the first candidate with the highest validation mean."""
-        affordable = [(score, files) for cost, score, files in self._validated if cost <= budget]
-        return max(affordable, key=lambda pair: pair[0])[1]
-
-    def _afford(self, cost: int) -> None:
-        if spent(self._problem) + cost > self._budget:
-            raise _BudgetSpent
+    def _best(self, problem: Problem, budget: int, overrides: Sequence[str]) -> Files:
+        settings = [f"search={self.search}", f"concurrency={self.slots}", *overrides]
+        slow = slow_callbacks(problem, SHORT_MEDIAN_SECONDS) if self.slots > 1 else {}
+        return optimize(problem, budget, settings, **slow).files
 
 
 METHODS: dict[str, Method] = {

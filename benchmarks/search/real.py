@@ -18,7 +18,8 @@ import numpy as np
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from benchmarks.search.methods import METHODS, Files
+from benchmarks.search.methods import METHODS
+from benchmarks.search.problem import Files
 from benchmarks.search.runs import Plan, Report, estimate, table
 
 SOLVER = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from benchmarks.search.methods import Method
-from benchmarks.search.scenarios import Scenario, Simulation
+from benchmarks.search.problem import Method, Problem, Problems
 
+S = TypeVar("S")
 T = TypeVar("T")
 
 
@@ -24,6 +24,14 @@ class Report:
 
 
 @dataclass(frozen=True)
+class Runs:
+    """Of one method."""
+
+    gains: np.ndarray  # by problem, seed and budget
+    seconds: float  # the mean for one problem and seed, at all budgets
+
+
+@dataclass(frozen=True)
 class Plan:
     """How any experiment is repeated."""
 
@@ -31,7 +39,7 @@ class Plan:
     overrides: Sequence[str]
     processes: int
 
-    def repeat(self, run: Callable[[Scenario, int], T], scenarios: Sequence[Scenario]) -> list[T]:
+    def repeat(self, run: Callable[[S, int], T], scenarios: Iterable[S]) -> list[T]:
         """``run`` on every scenario and seed, with the seed varying fastest."""
         jobs = list(product(scenarios, self.seeds))
         if self.processes == 1:
@@ -39,20 +47,21 @@ class Plan:
         with ProcessPoolExecutor(self.processes) as pool:
             return list(pool.map(run, *zip(*jobs, strict=True)))
 
-    def gains(
-        self, method: Method, scenarios: Sequence[Scenario], budgets: Sequence[int]
-    ) -> tuple[np.ndarray, float]:
-        """True gains by scenario, seed and budget, and the mean seconds that one seed took."""
-        runs = self.repeat(partial(_timed_gains, method, budgets, self.overrides), scenarios)
+    def measure(self, method: Method, problems: Problems, budgets: Sequence[int]) -> Runs:
+        runs = self.repeat(partial(_timed_gains, method, budgets, self.overrides), problems.values())
         gains, seconds = zip(*runs, strict=True)
-        return np.reshape(gains, (len(scenarios), len(self.seeds), -1)), float(np.mean(seconds))
+        return Runs(np.reshape(gains, (len(problems), len(self.seeds), -1)), float(np.mean(seconds)))
 
 
 def _timed_gains(
-    method: Method, budgets: Sequence[int], overrides: Sequence[str], scenario: Scenario, seed: int
+    method: Method,
+    budgets: Sequence[int],
+    overrides: Sequence[str],
+    make: Callable[[int], Problem],
+    seed: int,
 ) -> tuple[list[float], float]:
     start = time.perf_counter()
-    gains = method(partial(Simulation, scenario, seed), budgets, overrides)
+    gains = method(partial(make, seed), budgets, overrides)
     return gains, time.perf_counter() - start
 
 

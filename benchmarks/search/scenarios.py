@@ -1,11 +1,13 @@
 """The named landscapes, for reporting, and generated ones, for tuning without touching those."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from benchmarks.search.landscapes import LANDSCAPES, TEST, TRAIN, VALIDATION, Landscape, World
+from benchmarks.search.problem import Problems
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,10 @@ class Simulation(World):
     def evaluate(self, files: Mapping[str, str], document: int) -> tuple[float, str]:
         score, trace = super().evaluate(files, document)
         return self.scenario.offset + self.scenario.scale * score, trace
+
+
+def simulations(scenarios: Iterable[Scenario]) -> Problems:
+    return {scenario.name: partial(Simulation, scenario) for scenario in scenarios}
 
 
 def generate(number: int) -> Scenario:

@@ -1,6 +1,5 @@
 """Whether slow evaluations leave slots idle, and what the search itself costs in time."""
 
-import asyncio
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.search.methods import METHODS, callbacks, optimize, spent, true_gain
+from benchmarks.search.methods import METHODS, SHORT_MEDIAN_SECONDS, callbacks, optimize, slow_callbacks
+from benchmarks.search.problem import spent, true_gain
 from benchmarks.search.runs import Plan, Report, estimate, table
-from benchmarks.search.scenarios import IMPROVABLE, NAMED, Scenario, Simulation
+from benchmarks.search.scenarios import IMPROVABLE, NAMED, Scenario, Simulation, simulations
 
 TIMED = NAMED["low-start"]
 BUSY_RUNS = 5
 MEDIAN_SECONDS = 0.1
-SHORT_MEDIAN_SECONDS = 0.005  # enough to fill the slots and shuffle the order in which calls finish
 
 
 def parallel(plan: Plan, budget: int, slots: int) -> Report:
@@ -24,7 +23,7 @@ def parallel(plan: Plan, budget: int, slots: int) -> Report:
     busy, to_last = zip(
         *(run(MEDIAN_SECONDS, TIMED, seed)[1:] for seed in plan.seeds[:BUSY_RUNS]), strict=True
     )
-    serial = plan.gains(METHODS["pooled"], IMPROVABLE, [budget])[0][..., 0]
+    serial = plan.measure(METHODS["pooled"], simulations(IMPROVABLE), [budget]).gains[..., 0]
     overlapped = plan.repeat(partial(run, SHORT_MEDIAN_SECONDS), IMPROVABLE)
     concurrent = np.reshape([gain for gain, *_ in overlapped], serial.shape)
     markdown = table(
@@ -67,21 +66,10 @@ def _run_with_sleeps(
     budget: int, slots: int, overrides: Sequence[str], median: float, scenario: Scenario, seed: int
 ) -> tuple[float, float, float]:
     """The true gain, and the percentage of slot time that was busy: in all, and up to the last launch."""
-    world, rng = Simulation(scenario, seed), np.random.default_rng(seed)
+    world = Simulation(scenario, seed)
     calls: list[tuple[float, float]] = []
-
-    def slowed(call: Callable[..., Any], takes_a_slot: bool) -> Callable[..., Any]:
-        async def slow_call(*arguments: Any) -> Any:
-            answer, seconds = call(*arguments), median * rng.lognormal(sigma=1)
-            # As drawn, not as measured: waiting for a blocked event loop is idling.
-            if takes_a_slot:
-                calls.append((time.perf_counter() - start, seconds))
-            await asyncio.sleep(seconds)
-            return answer
-
-        return slow_call
-
-    slow = {name: slowed(call, takes_a_slot=name == "evaluate") for name, call in callbacks(world).items()}
+    # Lengths as drawn, not as measured: waiting for a blocked event loop is idling.
+    slow = slow_callbacks(world, median, lambda seconds: calls.append((time.perf_counter() - start, seconds)))
     start = time.perf_counter()
     result = optimize(world, budget, [*overrides, f"concurrency={slots}"], **slow)
     began, lengths = np.transpose(calls)
