@@ -8,20 +8,18 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Collection
-from itertools import product
 from pathlib import Path
 
-from benchmarks.search import gain, luck, speed
-from benchmarks.search.gepa_peer import Gepa
-from benchmarks.search.methods import METHODS
+from benchmarks.search import filler, gain, luck, speed, tune
+from benchmarks.search.methods import METHODS, REAL_METHODS
+from benchmarks.search.problem import Problems
 from benchmarks.search.programs import comparison as programs
 from benchmarks.search.runs import Plan, Report
 from benchmarks.search.saved import SavedRuns
-from benchmarks.search.scenarios import NAMED, Scenario, generate
+from benchmarks.search.scenarios import NAMED, Scenario, generate, simulations
 
 BUDGETS = [300, 1000, 1500, 2000, 3000]
-SELECTIONS = ["pareto", "current_best", "epsilon_greedy", "top_k_pareto"]
-IN_ALL = ["gain", "programs", "luck", "parallel", "overhead", "real"]
+IN_ALL = ["gain", "programs", "luck", "filler", "parallel", "overhead", "real"]
 
 
 def _scenarios(options: Namespace) -> list[Scenario]:
@@ -30,14 +28,32 @@ def _scenarios(options: Namespace) -> list[Scenario]:
     return [NAMED[name] for name in options.landscapes]
 
 
+def _improvable(options: Namespace) -> list[Scenario]:
+    if improvable := [each for each in _scenarios(options) if each.can_improve]:
+        return improvable
+    raise SystemExit("name at least one landscape that can improve")
+
+
+def _saved(plan: Plan, options: Namespace, problems: Problems) -> SavedRuns:
+    return SavedRuns(options.out / "runs" / options.command, plan, problems, options.budgets)
+
+
 def _gain(plan: Plan, options: Namespace) -> Report:
-    return gain.compare(plan, options.methods, _scenarios(options), options.budgets, options.out / "gain.png")
+    scenarios = _scenarios(options)
+    saved = _saved(plan, options, simulations(scenarios))
+    return gain.compare(saved, options.methods, scenarios, options.out / "gain.png")
 
 
 def _tune(plan: Plan, options: Namespace) -> Report:
-    merges = [choice == "on" for choice in options.merge]
-    grid = [Gepa(*each) for each in product(options.edits, options.minibatches, options.selections, merges)]
-    return gain.tune(plan, grid, [each for each in _scenarios(options) if each.can_improve], options.budgets)
+    return tune.rank(_saved(plan, options, simulations(_improvable(options))), options.peers)
+
+
+def _luck(plan: Plan, options: Namespace) -> Report:
+    return luck.measure(plan, options.budget, options.groups)
+
+
+def _parallel(plan: Plan, options: Namespace) -> Report:
+    return speed.parallel(plan, _improvable(options), options.budget, options.slots)
 
 
 def _programs(plan: Plan, options: Namespace) -> Report:
@@ -45,14 +61,15 @@ def _programs(plan: Plan, options: Namespace) -> Report:
     if missing := [name for name in options.problems or [] if name not in problems]:
         raise SystemExit(f"{', '.join(missing)}: give the folder of measurements with --tables")
     chosen = {name: problems[name] for name in options.problems or problems}
-    saved = SavedRuns(options.out / "runs" / "programs", plan, chosen, options.budgets)
-    return programs.compare(saved, options.methods, options.slots)
+    return programs.compare(_saved(plan, options, chosen), options.methods, options.slots)
 
 
 def _real(plan: Plan, options: Namespace) -> Report:
+    if options.tables is None:
+        raise SystemExit("real: give the folder that holds banking77.csv.gz with --tables")
     from benchmarks.search import real  # needs PyTorch
 
-    return real.compare(plan, options.methods, options.budget)
+    return real.compare(plan, options.methods, options.budget, options.tables, options.out / "runs" / "real")
 
 
 def _add_methods(command: ArgumentParser, choices: Collection[str], default: Collection[str]) -> None:
@@ -60,55 +77,64 @@ def _add_methods(command: ArgumentParser, choices: Collection[str], default: Col
     command.add_argument("--methods", nargs="*", choices=choices, default=list(default), help=text)
 
 
+def _add_landscapes(command: ArgumentParser) -> None:
+    source = command.add_mutually_exclusive_group()
+    source.add_argument("--landscapes", nargs="+", choices=NAMED, default=list(NAMED))
+    source.add_argument("--generated", type=int, metavar="N", help="use N generated landscapes")
+
+
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(prog="python -m benchmarks.search", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
     shared = ArgumentParser(add_help=False)
     shared.add_argument("--seeds", type=int, help="how many (default: as the published figures)")
-    shared.add_argument("--first-seed", type=int, default=0)
+    shared.add_argument("--first-seed", type=int)
     shared.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="overrides for evolve")
     shared.add_argument("--processes", type=int, default=1)
     shared.add_argument("--out", type=Path, default=Path("build/benchmarks"))
     shared.add_argument("--tables", type=Path, metavar="FOLDER", help="public data for programs and real")
 
-    def command(name: str, run: Callable[[Plan, Namespace], Report], seeds: int, text: str) -> ArgumentParser:
+    def command(
+        name: str, run: Callable[[Plan, Namespace], Report], seeds: int, text: str, first: int = 0
+    ) -> ArgumentParser:
         added = commands.add_parser(name, parents=[shared], help=text)
-        added.set_defaults(run=run, usual_seeds=seeds)
+        added.set_defaults(run=run, usual_seeds=seeds, usual_first_seed=first)
         return added
 
-    curves = command("gain", _gain, 30, "true gain by landscape, method and budget")
-    curves.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
-    tune = command("tune", _tune, 10, "rank GEPA's settings")
-    tune.add_argument("--edits", nargs="+", type=int, default=[2, 4, 6, 8, 12])
-    tune.add_argument("--minibatches", nargs="+", type=int, default=[5, 10, 20])
-    tune.add_argument("--selections", nargs="+", choices=SELECTIONS, default=SELECTIONS[:2])
-    tune.add_argument("--merge", nargs="+", choices=["off", "on"], default=["off", "on"])
-    for each in curves, tune:
-        each.add_argument("--budgets", nargs="+", type=int, default=BUDGETS)
-        source = each.add_mutually_exclusive_group()
-        source.add_argument("--landscapes", nargs="+", choices=NAMED, default=list(NAMED))
-        source.add_argument("--generated", type=int, metavar="N", help="use N generated landscapes")
+    each = command("gain", _gain, 30, "true gain by landscape, method and budget")
+    _add_methods(each, METHODS, default=METHODS)
+    _add_landscapes(each)
+    each.add_argument("--budgets", nargs="+", type=int, default=BUDGETS)
+    each = command("tune", _tune, 4, "rank the peers' settings; the leaders get more seeds", tune.FIRST_SEED)
+    _add_landscapes(each)
+    each.add_argument("--peers", nargs="+", choices=tune.GRIDS, default=list(tune.GRIDS))
+    each.add_argument("--budgets", nargs="+", type=int, default=[1000, 3000])
     each = command("programs", _programs, 16, "headroom closed on programs, against keep-or-discard")
     _add_methods(each, programs.methods(), default=["pooled", *programs.PEERS])
     each.add_argument("--problems", nargs="+", choices=programs.problems(Path()))
     each.add_argument("--budgets", nargs="+", type=int, default=[60, 120, 200, 400, 600])
     each.add_argument("--slots", type=int, default=1, help="for evolve; keep-or-discard is serial")
-    each = command("luck", lambda plan, o: luck.measure(plan, o.budget), 60, "false merges, false gains")
+    each = command("luck", _luck, 60, "false merges, false gains, missed gains")
+    each.add_argument("--groups", nargs="+", choices=luck.GROUPS, default=luck.GROUPS)
     each.add_argument("--budget", type=int, default=1000)
-    each = command("parallel", lambda plan, o: speed.parallel(plan, o.budget, o.slots), 10, "idle slots")
+    each = command("filler", lambda plan, o: filler.measure(plan, o.budget), 20, "idle edits in the winner")
+    each.add_argument("--budget", type=int, default=1000)
+    each = command("parallel", _parallel, 10, "idle slots, and the gain that width costs")
+    _add_landscapes(each)
     each.add_argument("--budget", type=int, default=3000)
     each.add_argument("--slots", type=int, default=64)
     each = command("overhead", lambda plan, o: speed.overhead(plan, o.budgets), 3, "the search's own time")
     each.add_argument("--budgets", nargs="+", type=int, default=[1000, 30000])
-    each = command("real", _real, 6, "evolve a prompt for a real local model")
-    each.add_argument("--methods", nargs="+", choices=METHODS, default=["pooled", "paper", "gepa-tuned"])
+    each = command("real", _real, 10, "evolve a prompt for a real local model")
+    _add_methods(each, REAL_METHODS, default=REAL_METHODS)
     each.add_argument("--budget", type=int, default=400)
     commands.add_parser("all", parents=[shared], help=", ".join(IN_ALL))
     return parser
 
 
 def _run(options: Namespace) -> None:
-    seeds = range(options.first_seed, options.first_seed + (options.seeds or options.usual_seeds))
+    first = options.usual_first_seed if options.first_seed is None else options.first_seed
+    seeds = range(first, first + (options.seeds or options.usual_seeds))
     options.out.mkdir(parents=True, exist_ok=True)
     report = options.run(Plan(seeds, options.set, options.processes), options)
     print(report.markdown, end="", flush=True)
@@ -124,6 +150,9 @@ def main() -> None:
         _run(options)
         return
     for name in IN_ALL:
+        if name == "real" and options.tables is None:
+            print("Skipped real, which needs --tables.")
+            continue
         shared = {key: value for key, value in vars(options).items() if key != "command"}
         _run(Namespace(**vars(parser.parse_args([name])) | shared))
 

@@ -7,6 +7,13 @@ from typing import Any, Literal
 
 import gepa.api
 from gepa.core.adapter import EvaluationBatch
+from gepa.strategies.proposal_sampling import (
+    IndependentSampling,
+    ProposalTask,
+    SameParentSampling,
+    SingleMutationSampling,
+)
+from gepa.strategies.proposal_selection import TopKImprovements
 
 from benchmarks.search.problem import Files, Problem, spent, true_gain
 
@@ -15,13 +22,18 @@ from benchmarks.search.problem import Files, Problem, spent, true_gain
 class Gepa:
     """GEPA does not plan by its budget, so one run gives its result at every smaller budget too.
 
-    The defaults are the package's own. Overrides are settings of evolve, and do not reach it.
+    The defaults act as the package's own. Overrides are settings of evolve, and do not reach it.
     """
 
     edits: int = 1
     minibatch: int = 3
     selection: Literal["pareto", "current_best", "epsilon_greedy", "top_k_pareto"] = "pareto"
     merge: bool = False
+    proposals: int = 1  # in one iteration
+    sampling: Literal["independent", "same_parent", "same_minibatch"] = "independent"
+    top: int = 1  # of those that beat their parent, how many are validated
+    accept_ties: bool = False
+    validation: int = 25  # items; past the validation split, it draws on the training split
 
     def __call__(
         self, make: Callable[[], Problem], budgets: Sequence[int], overrides: Sequence[str]
@@ -32,10 +44,13 @@ class Gepa:
             gepa.api.optimize(
                 problem.baseline(),
                 list(problem.train),
-                list(problem.validation),
+                [*problem.validation, *problem.train][: self.validation],
                 adapter=adapter,
                 candidate_selection_strategy=self.selection,
                 use_merge=self.merge,
+                sampling_strategy=_SAMPLING[self.sampling](self.proposals),
+                selection_strategy=TopKImprovements(self.top),
+                acceptance_criterion="improvement_or_equal" if self.accept_ties else "strict_improvement",
                 reflection_minibatch_size=self.minibatch,
                 module_selector="all",  # the proposer chooses the file, as it does for every method
                 perfect_score=problem.perfect_score,
@@ -48,6 +63,23 @@ class Gepa:
             )
         assert spent(problem) <= max(budgets), f"spent {spent(problem)} of {max(budgets)}"
         return [true_gain(problem, adapter.best_within(budget)) for budget in budgets]
+
+
+@dataclass(frozen=True)
+class _SameMinibatchSampling:
+    """Not in the package, which then runs the parent once for all the proposals and so saves budget."""
+
+    proposals: int
+
+    def sample_tasks(self, *arguments: Any) -> list[ProposalTask[int, int]]:
+        return SingleMutationSampling().sample_tasks(*arguments) * self.proposals
+
+
+_SAMPLING: dict[str, Callable[[int], Any]] = {
+    "independent": IndependentSampling,
+    "same_parent": SameParentSampling,
+    "same_minibatch": _SameMinibatchSampling,
+}
 
 
 class _BudgetSpent(BaseException):
@@ -90,7 +122,7 @@ class _GepaAdapter:
     def best_within(self, budget: int) -> Files:
         """GEPA's own choice: the first candidate with the highest validation mean."""
         affordable = [(score, files) for cost, score, files in self._validated if cost <= budget]
-        return max(affordable, key=lambda pair: pair[0])[1]
+        return max(affordable, key=lambda pair: pair[0])[1] if affordable else self._problem.baseline()
 
     def _afford(self, cost: int) -> None:
         if spent(self._problem) + cost > self._budget:

@@ -11,6 +11,7 @@ import numpy as np
 
 import evolve
 from benchmarks.search.gepa_peer import Gepa
+from benchmarks.search.keep_or_discard import KeepOrDiscard
 from benchmarks.search.problem import Files, Method, Problem, spent, true_gain
 
 SHORT_MEDIAN_SECONDS = 0.005  # enough to fill the slots and shuffle the order in which calls finish
@@ -79,9 +80,19 @@ class Evolve:
         return optimize(problem, budget, settings, **slow).files
 
 
+# The peers' settings are those that `tune` found best at the budget in their name.
 METHODS: dict[str, Method] = {
     "pooled": Evolve("pooled"),
     "paper": Evolve("paper"),
     "gepa": Gepa(),
-    "gepa-tuned": Gepa(edits=8, minibatch=10, selection="current_best"),  # chosen with `tune`
+    "gepa-1000": Gepa(edits=8, minibatch=10, selection="current_best"),
+    "gepa-3000": Gepa(edits=6, minibatch=10, selection="current_best", validation=75),
+    "keep-1000": KeepOrDiscard(items=50, edits=6),
+    "keep-3000": KeepOrDiscard(items=50, edits=4),
+}
+REAL_METHODS: dict[str, Method] = {
+    "pooled": METHODS["pooled"],
+    "paper": METHODS["paper"],
+    "gepa-400": Gepa(edits=4, minibatch=5, selection="current_best", proposals=3, sampling="same_minibatch"),
+    "keep-400": KeepOrDiscard(items=25, edits=4),
 }

@@ -30,6 +30,8 @@ class SavedRuns:
     def collect(self, methods: Mapping[str, Method], to_run: Collection[str]) -> dict[str, Runs]:
         """New runs of the methods named, and saved runs of those others that have them all."""
         found = {name: (self.run if name in to_run else self.load)(each) for name, each in methods.items()}
+        if not any(found.values()):
+            raise SystemExit(f"{self.folder} holds no such runs: name some methods with --methods")
         return {name: runs for name, runs in found.items() if runs}
 
     def run(self, method: Method) -> Runs:

@@ -10,21 +10,21 @@ import numpy as np
 from benchmarks.search.methods import METHODS, SHORT_MEDIAN_SECONDS, callbacks, optimize, slow_callbacks
 from benchmarks.search.problem import spent, true_gain
 from benchmarks.search.runs import Plan, Report, estimate, table
-from benchmarks.search.scenarios import IMPROVABLE, NAMED, Scenario, Simulation, simulations
+from benchmarks.search.scenarios import NAMED, Scenario, Simulation, simulations
 
 TIMED = NAMED["low-start"]
 BUSY_RUNS = 5
 MEDIAN_SECONDS = 0.1
 
 
-def parallel(plan: Plan, budget: int, slots: int) -> Report:
+def parallel(plan: Plan, scenarios: Sequence[Scenario], budget: int, slots: int) -> Report:
     _warm_up(plan)
     run = partial(_run_with_sleeps, budget, slots, plan.overrides)
     busy, to_last = zip(
         *(run(MEDIAN_SECONDS, TIMED, seed)[1:] for seed in plan.seeds[:BUSY_RUNS]), strict=True
     )
-    serial = plan.measure(METHODS["pooled"], simulations(IMPROVABLE), [budget]).gains[..., 0]
-    overlapped = plan.repeat(partial(run, SHORT_MEDIAN_SECONDS), IMPROVABLE)
+    serial = plan.measure(METHODS["pooled"], simulations(scenarios), [budget]).gains[..., 0]
+    overlapped = plan.repeat(partial(run, SHORT_MEDIAN_SECONDS), scenarios)
     concurrent = np.reshape([gain for gain, *_ in overlapped], serial.shape)
     markdown = table(
         f"Simulation: {slots} slots, log-normal call times (σ = 1), a budget of {budget}",
@@ -32,7 +32,7 @@ def parallel(plan: Plan, budget: int, slots: int) -> Report:
         [
             [f"slots busy on {TIMED.name}, median call {MEDIAN_SECONDS} s (%)", estimate(busy)],
             ["the same, until the last call is launched (%)", estimate(to_last)],
-            ["true gain, serial (points)", estimate(serial.mean(0))],
+            [f"true gain on {len(scenarios)} landscapes, serial (points)", estimate(serial.mean(0))],
             [f"true gain, concurrent, median call {SHORT_MEDIAN_SECONDS} s", estimate(concurrent.mean(0))],
             ["difference, as % of serial", estimate(100 * (concurrent - serial).mean(0) / serial.mean())],
         ],
