@@ -81,7 +81,7 @@ class Comparison:
         return [row[arm] for row in self.rows]
 
     def scores(self, arm: int) -> list[Observation]:
-        """A crash counts as the worst score, and so does a challenger's unresolved run; the incumbent's, the best."""
+        """A crash counts as the worst score. So does an unresolved run, but for the incumbent as the best."""
         worst = self.evaluator.scale.worst if any(row[arm].score is None for row in self.rows) else 0.0
 
         def score(run: Evaluation, row: Sequence[Evaluation]) -> float:

@@ -103,13 +103,13 @@ class Evaluations(Queries):
         )
 
     def edits_changed_nothing(self) -> bool:
-        """Whether items were run under several scaffolds, and each always got the same score."""
-        [(scaffolds, scores)] = self._db.rows(
-            """SELECT max(scaffolds), max(scores) FROM (
-                SELECT count(DISTINCT agent || edits) AS scaffolds, count(DISTINCT score) AS scores
+        """Whether no item has had two scores, although some ran both with edits and without."""
+        [(scores, compared)] = self._db.rows(
+            """SELECT max(scores), sum(compared) FROM (
+                SELECT count(DISTINCT score) AS scores, max(edits = '[]') AND max(edits != '[]') AS compared
                 FROM evaluations WHERE status = 'scored' GROUP BY item)"""
         )
-        return bool(scores == 1 and scaffolds > 2)
+        return bool(scores == 1 and compared)
 
     def highest_score(self) -> float:
         return float(self._db.value("SELECT max(score) FROM evaluations") or 0)

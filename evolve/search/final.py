@@ -21,7 +21,7 @@ async def final_test(
     share: float,
     for_pairs: float,
 ) -> tuple[Comparison, dict[str, Any]] | None:
-    """None if there is nothing to test, or no budget to test it with. Pairs get `for_pairs` of what is left."""
+    """None if there is nothing to test, or no budget for it. Pairs get `for_pairs` of what is left."""
     best, allowance = population.best, evaluator.allowance
     if not items or best is population.baseline:
         return None
@@ -39,7 +39,7 @@ async def final_test(
     await comparison.reach(plans[key])
     if len(comparison.rows) < 2:
         return None
-    # Each look gets half the error rate of the one before, so that all together keep within twice the first's.
+    # Each look gets half the error rate of the one before, so all together keep within twice the first's.
     looks = len({(each.split()[0], pairs) for each, pairs in plans.items() if pairs >= 2})
     gain = estimate_gain(*comparison.pairs(), comparison.span, TAIL / 2 ** (looks - 1))
     return comparison, {

@@ -100,7 +100,8 @@ def trajectory_lines(whole: Trajectory) -> Iterator[Line]:
     if whole.left_out:
         yield f"Left out of the data set: {whole.left_out}."
     if run.edits:
-        yield f"It carried {', '.join(f'edit/{edit}' if edit > 0 else f'no edit/{-edit}' for edit in run.edits)}."
+        carried = (f"edit/{edit}" if edit > 0 else f"no edit/{-edit}" for edit in run.edits)
+        yield f"It carried {', '.join(carried)}."
     yield ""
     for line in (whole.trace or "It left no trace.").splitlines():
         label, colon, rest = line.partition(": ")

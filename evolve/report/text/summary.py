@@ -26,12 +26,13 @@ def summary_words(summary: Summary) -> Iterator[RenderableType]:
         yield NO_CHANGE
     if summary.best.id:
         before, after = summary.characters
-        yield f"The scaffold went from {before:,} to {after:,} characters ({after / max(before, 1) - 1:+.0%})."
+        yield f"Scaffold: from {before:,} to {after:,} characters ({after / max(before, 1) - 1:+.0%})."
     for mutant in summary.undecided:
         yield plain(f"Undecided: undecided/{mutant.id}, {mutant.title}: {mutant.reason}.")
     yield ""
     yield f"Mutants: {summary.merges} of {summary.gates} merged. Edits: {counted(summary.edits)}."
-    yield f"Candidates: {summary.candidates}. {summary.draws_with_choice} of {summary.draws} draws of a parent had a real choice."
+    draws = f"{summary.draws_with_choice} of {summary.draws} draws had a real choice"
+    yield f"Parents: {summary.candidates} in the population; {draws}."
     yield f"Evaluations: {counted(summary.evaluations)}, in {summary.minutes:.1f} minutes."
     if summary.rounds:
         yield f"Training rounds: {counted(summary.rounds)}."

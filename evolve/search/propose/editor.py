@@ -46,11 +46,11 @@ class Editor:
         return self._proposer.least_batch
 
     def can_write(self, branch: Edits) -> bool:
-        failures = list(takewhile(lambda edit: not edit.sha, self._latest(4 * _MOST_FAILURES)))
+        failures = list(takewhile(lambda edit: not edit.sha, self._latest(2 * _MOST_FAILURES)))
         if len(failures) < _MOST_FAILURES:
             return self._affordable
         here = sum(self._population.base_of(edit) == branch for edit in failures)
-        return self._affordable and here < _FAILURES_FOR_A_SCAFFOLD and len(failures) < 4 * _MOST_FAILURES
+        return self._affordable and here < _FAILURES_FOR_A_SCAFFOLD and len(failures) < 2 * _MOST_FAILURES
 
     def can_rewrite(self, edit: Edit) -> bool:
         return self._proposer.can_rewrite and edit.origin == "proposal" and edit.id not in self._rewritten

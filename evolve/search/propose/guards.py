@@ -33,7 +33,7 @@ def _may_give(change: Change, taken_out: bool, files: Files) -> bool:
 
 
 def repeated_line(before: Files, after: Files) -> str | None:
-    """Prose that the file already has. A short line may recur as part of something new, such as an example."""
+    """Prose that the file already has. A short line may recur in something new, such as an example."""
     hunks = hunks_between(before, after)
     lines = [(hunk.path, _words(line)) for hunk in hunks for line in hunk.new.splitlines()]
     lines = [(path, words) for path, words in lines if words]
@@ -81,7 +81,7 @@ def _count(words: Sequence[str], text: str) -> int:
 
 @lru_cache(maxsize=4096)
 def _said(hunks: Sequence[Hunk]) -> list[tuple[str, tuple[str, ...], tuple[str, ...]]] | None:
-    """A change to prose, without its place. None for code and for a word or two, where the place is the point."""
+    """A change to prose, without its place. None for code and for a word or two, where the place matters."""
     said = sorted((hunk.path, _words(hunk.old), _words(hunk.new)) for hunk in hunks)
     return (
         said if all(hunk.prose for hunk in hunks) and any(len(new) >= _PHRASE for *_, new in said) else None

@@ -15,7 +15,7 @@ from evolve.search.screen.evidence import WINDOW, Evidence, Observation, Posteri
 from evolve.search.screen.prior import Array
 from evolve.search.training import Training
 
-_ADOPT = 0.05  # standard deviations by which an edit must be ahead of its price
+_ADOPT = (0.05, 1.5)  # standard deviations by which an edit must be ahead of its price, at least and at most
 _PRICE = 0.00012  # of the noise's standard deviation, for each character that an edit adds
 _REFIT_SHARE = 0.02  # the model is refitted when this share of its runs is new
 _FRESH, _REVIVABLE = 24, 200  # the newest edits, among which a dropped one may come back: at any fit,
@@ -106,9 +106,10 @@ class Branches:
         while True:
             moves = self._moves(edits, own, offered, usable)
             mean, covariance = self.posterior.predict([edits, *moves.values()])
-            margins = (
-                _ADOPT * np.sqrt(covariance.diagonal()[1:]) * [-1 if edit in edits else 1 for edit in moves]
-            )
+            # Where most edits seem to help, one must still do better in its own runs than the rest.
+            doubts = np.sqrt(covariance.diagonal()[1:])
+            margins = np.clip(2 * self.posterior.prior.mean, _ADOPT[0] * doubts, _ADOPT[1] * doubts)
+            margins *= [-1 if edit in edits else 1 for edit in moves]
             prices = [self.price(moved - edits) - self.price(edits - moved) for moved in moves.values()]
             gains = sorted(zip(mean[1:] - margins - prices, moves, strict=True), reverse=True)
             step = edits

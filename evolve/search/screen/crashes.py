@@ -104,7 +104,7 @@ class CrashFinder:
     async def _bisect(
         self, good: Edits, bad: Edits, likeliest: list[int], crashes: Crashes
     ) -> tuple[Edits, int, Edits]:
-        """The edit whose move first crashes, on a way from one scaffold to the other; and the two around it."""
+        """The first move that crashes on a way from one scaffold to the other, and the two around it."""
         way = [(0, good)]
         for edit in (
             *sorted(good - bad, reverse=True),

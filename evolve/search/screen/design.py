@@ -16,7 +16,6 @@ from evolve.search.screen.prior import Array
 
 _HORIZON = 1.5  # a move is valued by what this many times the runs that show a typical effect would reveal
 _UNTRIED = 2  # an edit that has never run is worth at least this many new ones, so that none is left unrun
-_MOST_UNTRIED = 2  # in one run, since any of them may crash it
 _SUBSETS = 16  # random ones, among which a run is chosen
 _CONSIDERED = 18  # moves
 
@@ -33,6 +32,9 @@ class Design:
         self._untried = np.array(
             [edit not in scored and edit not in branch.edits for edit in self._edits], bool
         )
+        self._free = np.ones(
+            len(self._edits), bool
+        )  # an untried edit may crash, so it waits for its first result
         for scaffold in under_way:
             self.assume(scaffold)
 
@@ -42,25 +44,33 @@ class Design:
         values = self._value(self._branch.mean[1:], self._covariance.diagonal()[1:]) / self._new_edit
         return np.where(self._untried, values.clip(_UNTRIED), values)
 
+    @property
+    def best_value(self) -> float:
+        """Of the moves that can be run now."""
+        return float(self.values[self._free].max(initial=0))
+
     def assume(self, scaffold: Edits) -> None:
         differing = scaffold ^ self._branch.edits
         run = np.array([1, *(edit in differing for edit in self._edits)], float)
         shared = self._covariance @ run
         self._covariance = self._covariance - np.outer(shared, shared) / (run @ shared + self._noise)
-        self._untried &= run[1:] == 0
+        self._free &= ~(self._untried & (run[1:] > 0))
+        self._untried &= self._free
 
     def choose(
         self, weave: Weave, rng: np.random.Generator, allowed: Callable[[Edits], bool]
     ) -> Edits | None:
         values = self.values
-        top = np.argsort(-values)[:_CONSIDERED]
+        top = np.flatnonzero(self._free)[np.argsort(-values[self._free])[:_CONSIDERED]]
         covariance = self._covariance[np.ix_([0, *top + 1], [0, *top + 1])]
         weights = values[top] * (1 + self._untried[top]) / covariance.diagonal()[1:].clip(1e-18) + 1e-300
         runs = np.vstack([np.zeros(len(top)), np.eye(len(top))])
         if self._noise > self._typical**2 and len(top):
             chances = rng.uniform(0.1, 0.6, (_SUBSETS, 1)) * (weights / weights.max()) ** 0.3
             runs = np.vstack([runs, rng.random(chances.shape) < chances])
-        runs = runs[runs @ self._untried[top] <= _MOST_UNTRIED]
+        runs[:, self._untried[top]] *= (
+            runs[:, self._untried[top]].cumsum(axis=1) == 1
+        )  # one untried edit a run
         whole = np.column_stack([np.ones(len(runs)), runs])
         shared = whole @ covariance
         taught = shared[:, 1:] ** 2 @ weights / ((shared * whole).sum(axis=1) + self._noise)

@@ -26,7 +26,8 @@ WINDOW = 2000  # runs; bounds the cost of a fit
 _BLOCK = 128  # runs; interactions are followed only within one, and predicted from the latest
 _REACH = 6.0  # edits by which scaffolds differ before they interact unalike
 _INTERACTION = 0.8  # its variance at first, in squares of a typical effect
-_TYPICAL, _TYPICAL_PASS_FAIL = 0.38, 0.1  # an effect, in the scores' standard deviations, before any evidence
+_TYPICAL, _TYPICAL_COARSE = 0.38, 0.1  # an effect, in the scores' standard deviations, before any evidence
+_FLIPS = 0.25  # of the spread of coarse scores: the least that counts as noise, even if they are exact
 _QUANTILES = ndtri(np.arange(0.05, 1, 0.1))
 _LEAST = 1e-7  # of a variance: an exact evaluator would make the fit singular
 
@@ -65,6 +66,7 @@ class Posterior:
 
     design: _Design
     prior: Prior
+    coarse: bool
     variances: Variances
     mean: Array  # of the edits, the items and the intercept
     covariance: Array
@@ -79,6 +81,11 @@ class Posterior:
     def noise(self) -> float:
         """The variance of one run, given its item."""
         return self.variances.noise + self.variances.suitability / 2
+
+    @property
+    def item_to_noise(self) -> float:
+        """How much it helps to compare on one item. Coarse scores need many items to move at all."""
+        return min(self.variances.item / self.noise, _FLIPS if self.coarse else math.inf)
 
     @property
     def new_edit(self) -> tuple[float, float]:
@@ -143,14 +150,16 @@ class Evidence:
 
     def __init__(self, weave: Weave) -> None:
         self._visible = lru_cache(4 * WINDOW)(lambda edits: np.fromiter(weave.visible(edits), int))
-        self._priors = {True: Prior(_TYPICAL_PASS_FAIL), False: Prior(_TYPICAL)}
+        self._priors = {True: Prior(_TYPICAL_COARSE), False: Prior(_TYPICAL)}
         self._variances: Variances | None = None
 
     def fit(self, runs: Sequence[Observation], sweeps: int) -> Posterior:
         scaffolds, items, raw = zip(*runs, strict=True)
         y, scores = _warp(np.array(raw))
-        pass_fail = len(set(raw)) <= 2
-        prior, spread = self._priors[pass_fail], 1.0 if pass_fail else _spread_of_repeats(scaffolds, y)
+        spread = 1.0 if len(set(raw)) <= 2 else _spread_of_repeats(scaffolds, y)
+        # Such as pass or fail. An edit then changes few items' scores, and a tie on one item says little.
+        coarse = len(set(raw)) <= max(len(raw) / 10, 2) and spread > _FLIPS
+        prior, least = self._priors[coarse], [_LEAST, _LEAST, _FLIPS * spread if coarse else _LEAST, _LEAST]
         design = _Design(
             self._visible, np.unique(np.concatenate([self._visible(each) for each in scaffolds]))
         )
@@ -191,15 +200,17 @@ class Evidence:
             prior.update(edits, mean[: len(edits)], covariance.diagonal()[: len(edits)])
             guesses = [_INTERACTION * prior.typical**2, 0.3 * variances.noise, 0.5 * spread, 0.4 * spread]
             worth = np.array([3, 3, 1, 1])
-            self._variances = Variances(*((squares + worth * guesses) / (counts + worth)).clip(_LEAST))
+            self._variances = Variances(*((squares + worth * guesses) / (counts + worth)).clip(least))
         latest = x[blocks[0]], precisions[0], weighted[0], residuals[0]
-        return Posterior(design, prior, variances, mean, covariance, *latest, np.sort(y), np.sort(scores))
+        return Posterior(
+            design, prior, coarse, variances, mean, covariance, *latest, np.sort(y), np.sort(scores)
+        )
 
 
 def _warp(scores: Array) -> tuple[Array, Array]:
     """Standardised scores, and the same in the task's units, both with outliers pulled in.
 
-    Scores that seldom tie are taken by rank (van der Waerden, 1952), so that a run which diverges is only bad.
+    Scores of many values are taken by rank (van der Waerden, 1952), so that a run which diverges is only bad.
     """
     _, at, counts = np.unique(scores, return_inverse=True, return_counts=True)
     scores = scores.clip(worst_score(scores.tolist()))

@@ -28,7 +28,7 @@ class ItemChooser:
         return self.take(min(self._order[: self.in_use + 1], key=self._visits.__getitem__))
 
     def choose(self, scaffold: Edits, read: Set[str], planned: Set[str], item_to_noise: float) -> str | None:
-        """Not one that the edits' authors have `read`, nor one that the scaffold has run on, if there is any."""
+        """If possible, neither one that the edits' authors have `read`, nor one that the scaffold has had."""
         training = self._training
         wanted = max(1 + int(self._visits.total() / min(1 + _VISITS * item_to_noise, _MOST_VISITS)), _LEAST)
         in_use = max(self.in_use, wanted)

@@ -57,10 +57,7 @@ class PooledScreening:
         branch, minibatch = self._branches.of(parent), Minibatch()
         design, generator = self._design(branch), np.random.default_rng(rng.getrandbits(32))
         least = self._threshold if self._takes_edits(branch, 1) or self._allowance.proposing else _SETTLED
-        while (
-            len(minibatch) < min(max(self._runs_per_effect // 2, 1), room)
-            and design.values.max(initial=0) > least
-        ):
+        while len(minibatch) < min(max(self._runs_per_effect // 2, 1), room) and design.best_value > least:
             if not (run := self._next_run(branch, design, generator, minibatch)):
                 break
             minibatch.append(run)
@@ -103,14 +100,14 @@ class PooledScreening:
         if retry := self._gates.after_failure(self._allowance.left, self._total):
             return retry
         branch = self._branches.leading()
+        edits, for_gate = branch.edits, self._gates.reserve(branch.edits, self._total)
         if (cost := self._pruner.cost(branch, self._total)) and self._pruner.is_exact:
-            if cost > self._allowance.left and self._population.best.id:
-                return None
-            if cost <= self._allowance.left:
-                edits = await self._pruner.prune(branch)
+            if cost + for_gate / 2 <= self._allowance.left:
+                edits = await self._pruner.prune(branch, for_gate / 2)
                 self._branches.forget()
-                return self._gates.last(edits, self._allowance.left, self._total)
-        return self._gates.last(branch.edits, self._allowance.left, self._total)
+            elif self._population.best.id:  # it would bring back idle edits
+                return None
+        return self._gates.last(edits, self._allowance.left, self._total)
 
     def hear(self, mutant: Mutant) -> Mutant:
         population, runs = self._population, self._journal.evaluations.runs_of
@@ -122,7 +119,7 @@ class PooledScreening:
         return self._gates.best_after(mutant)
 
     def spread(self) -> float | None:
-        """The standard deviation of one pair's difference, in the task's units, once some runs have shown it."""
+        """In the task's units, once some runs have shown it."""
         if (
             not (posterior := self._branches.posterior)
             or self._branches.fitted < 2 * self._settings.minibatch
@@ -143,7 +140,7 @@ class PooledScreening:
 
     @property
     def _knows_the_baseline(self) -> bool:
-        """Two different scores give a first measure of the noise. Equal whole numbers may be passes or fails."""
+        """Two different scores are a first measure of the noise. Equal whole numbers may be pass or fail."""
         if not self._branches.posterior:
             return False
         scores = [
@@ -207,9 +204,7 @@ class PooledScreening:
             avoid = {item for edit in scaffold ^ branch.edits for item in population.edits[edit].prompted_by}
             changes = population.changes(branch.parent, scaffold)
             taken = {item for item, other in planned if other == changes}
-            items[scaffold] = self._items.choose(
-                scaffold, avoid, taken, posterior.variances.item / posterior.noise
-            )
+            items[scaffold] = self._items.choose(scaffold, avoid, taken, posterior.item_to_noise)
             return items[scaffold] is not None
 
         if (scaffold := design.choose(population.weave, rng, allowed)) is None:
@@ -248,7 +243,7 @@ class PooledScreening:
         return wanted if places >= min(wanted, width // 1) and self._takes_edits(branch, wanted) else 0
 
     def _evidence(self, branch: Branch) -> list[int]:
-        """The worst of the latest runs, and the latest of the branch itself. Other items are left to test on."""
+        """The worst of the latest runs, and the branch's own latest. Other items are left to test on."""
         training, settings = self._training, self._settings
         # A crash that an edit may have caused says nothing about the branch.
         runs = [

@@ -1,4 +1,4 @@
-"""Where scores are exact, finds the edits of a branch that change no score: delta debugging (Zeller, 1999)."""
+"""Where scores are exact, finds a branch's edits that change no score: delta debugging (Zeller, 1999)."""
 
 import math
 from collections import defaultdict
@@ -11,7 +11,7 @@ from evolve.tasking import gather_all
 
 _SURE = 3  # standard deviations by which taking an edit out must harm, to spare it the check
 _TIES = 0.1  # the share of scores that must repeat another; with fewer, no edit is idle
-_MOST = 0.2  # of the budget
+_MOST = 0.25  # of the budget
 _LATEST = 200  # runs
 
 
@@ -23,17 +23,19 @@ class Pruner:
     def cost(self, branch: Branch, budget: float) -> int:
         """In evaluations; 0 if there is nothing to check, or if the budget cannot pay for it."""
         items, suspects = self._items(), len(self._suspects(branch))
-        cost = 2 * len(items) + math.ceil(suspects * math.log2(1 + suspects) / 2)
-        return cost if items and suspects and cost <= _MOST * budget else 0
+        if not (items and suspects and 2 * len(items) + suspects <= _MOST * budget):
+            return 0
+        return math.ceil(min(2 * len(items) + suspects * math.log2(1 + suspects) / 2, _MOST * budget))
 
     @property
     def is_exact(self) -> bool | None:
         """None until repeats have shown it."""
         return len(self._items()) == 1 or self._training.evaluator.repeats.deterministic
 
-    async def prune(self, branch: Branch) -> Edits:
-        """An edit stays only if some training item scores differently with it."""
+    async def prune(self, branch: Branch, spare: float) -> Edits:
+        """An edit stays only if some training item scores differently with it, or if no more than `spare` is left."""
         population, weave = self._population, self._population.weave
+        allowance = self._training.evaluator.allowance
         kept, items = weave.without(branch.edits, self._suspects(branch)), self._items()
 
         async def score(edits: Edits, item: str) -> object:
@@ -46,6 +48,9 @@ class Pruner:
                 branch.edits, item
             ):
                 rest = sorted(branch.edits - kept)
+                if allowance.left < spare + math.log2(len(rest)) + len(items) - items.index(item):
+                    self._needed |= branch.edits
+                    return branch.edits
                 low, high = 0, len(rest)
                 while high - low > 1:
                     middle = (low + high) // 2
