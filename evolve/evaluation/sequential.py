@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtri, stdtr
 
-from evolve.evaluation.statistics import Estimate, Observation, estimate, largest, largest_loss
+from evolve.evaluation.statistics import Estimate, Observation, cluster_sums, estimate, largest, largest_loss
 
 LOOKS = 10
 NORMAL = NormalDist()
@@ -39,15 +39,29 @@ def levels(alpha: float) -> list[float]:
 def look(paired: Sequence[Observation], number: int, alpha: float) -> Literal["better", "futile", None]:
     """The answer at look 1 to LOOKS, if it is clear."""
     gain, passing = estimate(paired, largest(paired)), levels(alpha)
-    t = gain.mean / gain.error if gain.error else math.copysign(math.inf, gain.mean)
-    p = float(stdtr(max(gain.items - 1, 1), -t))
-    if p <= passing[number - 1] and _chance_of_hiding_a_harm(paired, gain) <= alpha:
+    p = float(stdtr(max(gain.items - 1, 1), -_statistic(paired, gain)))
+    untied = sum(map(bool, cluster_sums(paired)[0]))  # luck wins all of them with a chance of 0.5**untied
+    if (
+        gain.mean > 0
+        and max(p, _chance_of_hiding_a_harm(paired, gain)) <= passing[number - 1]
+        and 0.5**untied <= alpha
+    ):
         return "better"
     rest = 1 - number / LOOKS
     so_far = -float(ndtri(p)) * math.sqrt(1 - rest)
     reachable = so_far + _HOPED_FOR * rest - NORMAL.inv_cdf(_FUTILE) * math.sqrt(rest)
     futile = reachable < min(-NORMAL.inv_cdf(passing[-1]), _HOPED_FOR) and gain.mean <= 0
     return "futile" if rest and futile else None
+
+
+def _statistic(paired: Sequence[Observation], gain: Estimate) -> float:
+    """Student's t, lowered where a few items lose much (Hall, 1992)."""
+    if not gain.error:
+        return math.copysign(math.inf, gain.mean)
+    sums, counts = map(np.array, cluster_sums(paired))
+    residuals, t = sums - counts * gain.mean, gain.mean / gain.error
+    skew = min(float((residuals**3).sum()), 0) / (gain.error * gain.count) ** 3
+    return t + skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 6
 
 
 def _chance_of_hiding_a_harm(paired: Sequence[Observation], gain: Estimate) -> float:

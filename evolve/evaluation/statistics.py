@@ -66,9 +66,11 @@ def estimate_gain(
     paired = differences(new, old)
     found = estimate(paired, largest(paired), tail)
     in_steps = 2 * len({round(value / largest(paired), 9) for _, value in paired}) <= found.count
+    low, high = bounds([score for _, score in (*new, *old)])
+    if found.items < _FEW_ITEMS and high - low == 1:  # shares, of which a few may all be high by chance
+        span = 1
     harm = max(largest_loss(paired), found.mean, span if in_steps or found.items < _FEW_ITEMS else 0)
     unseen = 1 - tail ** (1 / max(found.items, 1))  # the largest share of items that a sample may miss
-    low, high = bounds([score for _, score in (*new, *old)])
     cautious = replace(found, low=min(found.low, found.mean - unseen * (found.mean + harm)))
     return _within(cautious, low - high, high - low)
 

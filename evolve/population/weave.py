@@ -80,6 +80,11 @@ class Weave:
     def toggle(self, edits: Edits, edit: int) -> Edits:
         return self.without(edits, {edit}) if edit in edits else self.with_edit(edits, edit)
 
+    def is_sound(self, edits: Edits) -> bool:
+        """Whether each has all that it needs, and conflicts with none."""
+        changes = map(self.changes.__getitem__, edits)
+        return all(change.needs <= edits and change.conflicts.isdisjoint(edits) for change in changes)
+
     def visible(self, edits: Edits) -> Edits:
         """Those that no other has replaced."""
         return edits.difference(*map(self._replaced.__getitem__, self._replaced.keys() & edits))

@@ -31,6 +31,8 @@ async def final_test(
         made = [journal.evaluations.count_finished_under(f"test/{each}") for each in (best.id, 0)]
         searched = allowance.used - journal.evaluations.count_finished("test")
         wanted = max(searched * share / (1 - share) / 2, min(len(items), ONE_PASS))
+        # A search that ran out of ideas has used little, but its owner has asked for more.
+        wanted = max(wanted, min(3 * made[0], allowance.total * share / 2))
         room = max(allowance.left, 0) * for_pairs
         plans[key] = math.floor(max(min(wanted, made[0] + room, (sum(made) + room) / 2), min(made)))
         journal.note("tests", plans)

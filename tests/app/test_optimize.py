@@ -85,14 +85,17 @@ def test_git_holds_exactly_what_was_evaluated_as_a_merge_of_the_edits(tmp_path):
     assert git(place, "status", "--short") == git(place, "fsck", "--strict", "--no-dangling") == ""
 
 
-def test_no_edit_is_screened_on_an_item_that_prompted_it(tmp_path):
+def test_no_edit_is_first_tried_on_an_item_that_prompted_it(tmp_path):
     world = World(tmp_path)
     world.optimize(400)
     prompted = {
         edit: json.loads(items) for edit, items in rows(world.population, "SELECT id, prompted_by FROM edits")
     }
-    carried = rows(world.population, "SELECT item, value FROM evaluations, json_each(edits)")
-    assert len(carried) > 500 and all(item not in prompted[edit] for item, edit in carried)
+    # Once an edit is in the working branch it is in most runs, so this holds for the run that first tries it.
+    query = """SELECT item, value, min(evaluations.id) FROM evaluations, json_each(edits)
+        WHERE value > 0 GROUP BY value"""
+    first = rows(world.population, query)
+    assert len(first) > 20 and all(item not in prompted[edit] for item, edit, _ in first)
 
 
 @pytest.mark.parametrize("failure", [ZeroDivisionError("rule3 divides"), float("nan")])
@@ -113,12 +116,12 @@ def test_an_edit_that_crashes_is_found_and_removed(tmp_path, failure, concurrenc
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_hunt_for_a_crash_goes_on_after_a_restart_as_it_began(tmp_path, seed):
+def test_the_search_for_a_crash_goes_on_after_a_restart_as_it_began(tmp_path, seed):
     world, stopped_at = World(tmp_path, seed=seed), []
     under_way = "SELECT key FROM evaluations WHERE status = 'started' AND key GLOB ?"
 
     def evaluate(files, item):
-        if (step := rows(world.population, under_way, "*/bisect/*")) and step not in stopped_at:
+        if (step := rows(world.population, under_way, "probe/*")) and step not in stopped_at:
             stopped_at.append(step)
             raise KeyboardInterrupt
         return 1 / 0 if "rule14:" in files["rules.md"] else world.evaluate(files, item)
@@ -142,7 +145,7 @@ def test_a_broken_evaluator_stops_the_run_and_can_be_mended(tmp_path):
 def test_unresolved_runs_never_count_for_a_mutant(tmp_path, search):
     def evaluate(files, item):
         changed = "rule" in files["rules.md"]
-        if changed and item % 5 == 0:
+        if changed and item % 5 == 0 and item >= 30:
             raise evolve.Unresolved("timed out")  # on just the items that it would fail
         return float(item % 5 > 0) + (0.01 * changed if item < 30 else 0)
 
@@ -187,23 +190,22 @@ def test_other_items_or_settings_are_refused_by_name(tmp_path):
         world.optimize(60, "gate.alpha=0.1")
 
 
-def test_an_undecided_mutant_is_priced_and_taken_up_again_with_its_evidence(tmp_path):
-    world = World(tmp_path)
+def test_a_mutant_that_is_ahead_within_noise_is_provisional_and_keeps_its_runs(tmp_path):
+    world, always = World(tmp_path), {"rules.md": "# Rules\nrule: 0.5\n"}
 
     def evaluate(files, item):
         changed = "rule" in files["rules.md"]
         if item < 30:
             return world.evaluate(files, item)
-        return changed * (0.15 + (-1) ** item * 0.9)
+        return changed * (0.05 + (item > 33) * (-1) ** item * 0.9)
 
-    [mutant] = world.optimize(200, evaluate=evaluate, test=None).summary.undecided
-    assert "settling it would cost" in mutant.reason
-    assert git(world.population, "rev-parse", f"undecided/{mutant.id}") == mutant.sha
-    world.optimize(800, evaluate=evaluate, test=None)
-    [(status, pairs)] = rows(world.population, "SELECT status, pairs FROM mutants WHERE id = ?", mutant.id)
-    [(runs,)] = rows(world.population, "SELECT count(*) FROM evaluations WHERE agent = ?", mutant.sha)
-    assert status == "rejected" and mutant.pairs < pairs <= runs < pairs + mutant.pairs
-    assert f"undecided/{mutant.id}" not in git(world.population, "branch")
+    for budget in 200, 800:
+        result = world.optimize(budget, evaluate=evaluate, propose=lambda files, runs: always, test=None)
+        assert result.summary.candidates == 2 and not result.merges and not result.summary.best.id
+    assert "provisional" in rows(world.population, "SELECT reason FROM mutants WHERE id = 1")[0][0]
+    assert git(world.population, "rev-parse", "main") == git(world.population, "rev-parse", "baseline")
+    [(most,)] = rows(world.population, "SELECT max(pairs) FROM mutants")
+    assert len(rows(world.population, "SELECT 1 FROM evaluations WHERE purpose = 'validation'")) == 2 * most
 
 
 @BOTH
@@ -222,12 +224,13 @@ def test_iterations_overlap_up_to_the_concurrency(tmp_path, search):
     assert most == 24
 
 
-def test_a_large_corpus_is_not_repeated(tmp_path):
+def test_a_large_corpus_is_used_widely(tmp_path):
     world = World(tmp_path)
     world.optimize(600, train=range(2000), validation=range(2000, 4000), test=None)
     train = [item for item in world.evaluated if item < 2000]
-    assert len(set(train)) == len(train)
-    assert max(map(world.evaluated.count, world.evaluated)) == 2  # a mutant and its parent
+    assert max(map(train.count, train)) <= 4  # so that edits are compared on the same item
+    query = "SELECT count(*) FROM evaluations WHERE purpose = 'validation' GROUP BY agent, item"
+    assert set(rows(world.population, query)) == {(1,)}
 
 
 @pytest.mark.parametrize(

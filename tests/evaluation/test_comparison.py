@@ -5,6 +5,7 @@ from evolve import Outcome, Unresolved
 from evolve.evaluation.allowance import Allowance
 from evolve.evaluation.comparison import Arm, Comparison
 from evolve.evaluation.evaluator import Evaluator
+from evolve.evaluation.statistics import differences
 from evolve.journal import Journal
 from evolve.models.budget import Budget
 from evolve.models.settings import BudgetSettings
@@ -33,7 +34,9 @@ def compare(folder, task, scaffolds, rows, evaluations=100):
         async with Jobs(budget.halt) as jobs:
             evaluator = Evaluator(task, {"a": "a", "b": "b"}, journal, Allowance(budget, journal), jobs, 8, 0)
             arms = [Arm(f"agent{n}", files.copy, str(n), not n) for n, files in enumerate(scaffolds)]
-            comparison = Comparison(evaluator, arms, "ab", "validation", "gate/{agent}/{row}")
+            comparison = Comparison(
+                evaluator, arms, "ab", "validation", "gate/{agent}/{row}", always_repeat=True
+            )
             return comparison, await comparison.reach(rows)
 
     with closing(Journal(folder / "journal.sqlite", writable=True)) as journal:
@@ -44,8 +47,8 @@ def test_what_is_unresolved_never_helps_a_challenger(tmp_path):
     scaffolds = [{"a": None, "b": 0.5}, {"a": 0.9, "b": None}, {"a": 0.1, "b": 0.5}]
     comparison, _ = compare(tmp_path, Table(), scaffolds, rows=2)
     assert comparison.scores(0) == [("a", 0.9), ("b", 0.5)]
-    assert comparison.differences(1) == [("a", 0), ("b", 0.1 - 0.5)]
-    assert comparison.differences(2) == [("a", 0.1 - 0.9), ("b", 0)]
+    assert differences(*comparison.pairs(1)) == [("a", 0), ("b", 0.1 - 0.5)]
+    assert differences(*comparison.pairs(2)) == [("a", 0.1 - 0.9), ("b", 0)]
     assert comparison.unresolved == 2
 
 

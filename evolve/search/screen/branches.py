@@ -20,6 +20,7 @@ _PRICE = 0.00012  # of the noise's standard deviation, for each character that a
 _REFIT_SHARE = 0.02  # the model is refitted when this share of its runs is new
 _FRESH, _REVIVABLE = 24, 200  # the newest edits, among which a dropped one may come back: at any fit,
 _REVIEW = 5  # and at one in this many
+_STALE = 15  # runs, for each edit of a branch
 _LEAVES = 3  # the newest candidates, which with the best may hold the leading branch
 
 
@@ -78,6 +79,12 @@ class Branches:
         branches = map(self.of, leaves or candidates[-1:])
         return max(branches, key=lambda branch: branch.mean[0] - self.price(branch.edits))
 
+    def stale(self, branch: Branch) -> set[int]:
+        """Its edits that no run has left out for long, although an effect can change as the branch does."""
+        count = _STALE * (1 + len(branch.edits))
+        latest = [run.edits for run in self._training.results[-count:]]
+        return set(branch.edits.intersection(*latest)) if len(latest) == count else set()
+
     def price(self, edits: Iterable[int]) -> float:
         """What edits must gain to pay for their length. One that shortens the scaffold is paid."""
         assert self.posterior
@@ -97,6 +104,8 @@ class Branches:
         # What its children hold has been tried in that direction, and is their branches' to build on.
         taken = {edit for child in population.candidates if child.parent == parent.id for edit in child.edits}
         edits = self._weave.without(self._starts.get(parent.id, own), closed | taken)
+        if edits != own and not self._weave.is_sound(edits):  # a crash has shown a clash or a need
+            edits = self._weave.without(own, closed)
         usable = {edit.id for edit in population.edits.values() if edit.sha} - closed - taken
         newest = len(population.edits) - (_REVIVABLE if self._fits % _REVIEW == 0 else _FRESH)
         offered = [

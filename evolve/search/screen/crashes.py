@@ -49,12 +49,9 @@ class CrashFinder:
             self._unexplained.append(crash)
 
     def _explained(self, edits: Edits) -> bool:
-        changes, known = self._weave.changes, self._population.edits
-        return any(
-            (edit in known and known[edit].status == "crashed")
-            or changes[edit].conflicts & edits
-            or not changes[edit].needs <= edits
-            for edit in edits
+        known = self._population.edits
+        return not self._weave.is_sound(edits) or any(
+            known[edit].status == "crashed" for edit in edits & known.keys()
         )
 
     def _plan(self, parent: Mutant, crash: Result) -> dict[str, object]:

@@ -22,15 +22,23 @@ _CONSIDERED = 18  # moves
 
 class Design:
     def __init__(
-        self, branch: Branch, posterior: Posterior, scored: Set[int], under_way: Iterable[Edits]
+        self,
+        branch: Branch,
+        posterior: Posterior,
+        scored: Set[int],
+        stale: Set[int],
+        under_way: Iterable[Edits],
     ) -> None:
-        """Runs `under_way` count as made: their scores are unknown, but not how much they will teach."""
+        """Runs `under_way` count as made: their scores are unknown, but not how much they will teach.
+
+        `stale` edits of the branch are due to be left out again, like untried ones to be put in.
+        """
         self._branch, self._noise = branch, posterior.noise
         self._typical = posterior.typical
         self._new_edit = self._value(*map(np.array, posterior.new_edit))
         self._edits, self._covariance = list(branch.moves), branch.covariance
         self._untried = np.array(
-            [edit not in scored and edit not in branch.edits for edit in self._edits], bool
+            [edit in stale if edit in branch.edits else edit not in scored for edit in self._edits], bool
         )
         self._free = np.ones(
             len(self._edits), bool

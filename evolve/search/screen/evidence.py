@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from evolve.evaluation.statistics import worst_score
 from evolve.population.weave import Edits, Weave
@@ -28,6 +28,7 @@ _REACH = 6.0  # edits by which scaffolds differ before they interact unalike
 _INTERACTION = 0.8  # its variance at first, in squares of a typical effect
 _TYPICAL, _TYPICAL_COARSE = 0.38, 0.1  # an effect, in the scores' standard deviations, before any evidence
 _FLIPS = 0.25  # of the spread of coarse scores: the least that counts as noise, even if they are exact
+_SMOOTHING = 0.25  # of the latest scores' interquartile range
 _QUANTILES = ndtri(np.arange(0.05, 1, 0.1))
 _LEAST = 1e-7  # of a variance: an exact evaluator would make the fit singular
 
@@ -208,14 +209,18 @@ class Evidence:
 
 
 def _warp(scores: Array) -> tuple[Array, Array]:
-    """Standardised scores, and the same in the task's units, both with outliers pulled in.
+    """Standardised scores, and the same in the task's units with outliers pulled in.
 
     Scores of many values are taken by rank (van der Waerden, 1952), so that a run which diverges is only bad.
+    The ranks are smoothed, or scores that differ by a hair would be as far apart as any.
     """
-    _, at, counts = np.unique(scores, return_inverse=True, return_counts=True)
-    scores = scores.clip(worst_score(scores.tolist()))
-    y = ndtri((counts.cumsum() - counts / 2) / len(scores))[at] if _is_ranked(scores) else scores
-    return (y - y.mean()) / (y.std() or 1), scores
+    y = clipped = scores.clip(worst_score(scores.tolist()))
+    if _is_ranked(clipped):
+        low, high = np.percentile(clipped[-_BLOCK // 2 :], [25, 75])
+        nodes = np.percentile(clipped, np.arange(0.5, 100))
+        width = _SMOOTHING * (high - low or np.ptp(clipped))
+        y = ndtri(ndtr((clipped[:, None] - nodes) / width).mean(axis=1).clip(0.005, 0.995))
+    return (y - y.mean()) / (y.std() or 1), clipped
 
 
 def _is_ranked(scores: Array) -> bool:

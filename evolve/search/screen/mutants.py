@@ -119,7 +119,8 @@ class GatePlanner:
         mutant = population.new_mutant(parent, edits)
         twins = [each for each in population.mutants.values() if each.tree == mutant.tree]
         # Only a provisional candidate goes through the gate again, and only for a test that it has not had.
-        if any(not (alpha and each.provisional) or (each.alpha and each.pairs > pairs / 2) for each in twins):
+        had_it = (each.alpha >= alpha and each.planned_pairs > pairs / 2 for each in twins)
+        if any(had_it) or not all(alpha and each.provisional for each in twins):
             return None
         mean, covariance = posterior.predict([population.edits_of(parent), edits])
         to_score, doubt = posterior.to_score(mean[0]), math.sqrt(covariance[1, 1])

@@ -188,6 +188,7 @@ class PooledScreening:
             branch,
             posterior,
             training.scored,
+            self._branches.stale(branch),
             [*unfitted, *(edits for edits, _ in training.in_flight.values())],
         )
 

@@ -33,7 +33,7 @@ class Pruner:
         return len(self._items()) == 1 or self._training.evaluator.repeats.deterministic
 
     async def prune(self, branch: Branch, spare: float) -> Edits:
-        """An edit stays only if some training item scores differently with it, or if no more than `spare` is left."""
+        """Keeps the edits that change some training item's score; all, if it cannot leave `spare` runs."""
         population, weave = self._population, self._population.weave
         allowance = self._training.evaluator.allowance
         kept, items = weave.without(branch.edits, self._suspects(branch)), self._items()
