@@ -76,10 +76,8 @@ async def bill(folder: Path, order: str, drafts: int) -> Bill:
             verdicts.append(outcome.summary["verdicts"])
         prices = {role: model.price for role, model in session.gateway.models.items()}
         used = rows(config.folder, "SELECT role, sum(input_tokens), sum(output_tokens) FROM calls GROUP BY 1")
-        [(reasoning,)] = rows(
-            config.folder,
-            "SELECT sum(output_tokens - length(reply) / 4) FROM calls WHERE role = 'challenger'",
-        )
+        drafted = rows(config.folder, "SELECT output_tokens, reply FROM calls WHERE role = 'challenger'")
+        reasoning = sum(tokens - len(reply) // 4 for tokens, reply in drafted)
         return Bill(
             verdicts,
             session.budget.spent.usd,

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from evolve.journal.compression import decompress
 from evolve.models.settings import ROLES
 
 ROOT = Path(__file__).parents[1]
@@ -25,7 +26,8 @@ def git(population, *arguments):
 
 def rows(population, query, *parameters):
     with closing(sqlite3.connect(Path(population) / "journal.sqlite")) as journal:
-        return journal.execute(query, parameters).fetchall()
+        found = journal.execute(query, parameters).fetchall()
+    return [tuple(decompress(each) if isinstance(each, bytes) else each for each in row) for row in found]
 
 
 def change(population, *statements):

@@ -1,20 +1,21 @@
 """The connection to SQLite, for this package's queries alone."""
 
-import json
 import sqlite3
 from collections.abc import Iterator, Sized
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 from evolve.errors import EvolveError
+from evolve.journal.compression import compress, decompress_row, read_json
 from evolve.journal.records import Record
 
 FORMAT = 2
 StorageError = sqlite3.OperationalError  # such as a full disk
 R = TypeVar("R", bound=Record)
 
-sqlite3.register_converter("JSON", json.loads)
+sqlite3.register_converter("JSON", read_json)
 sqlite3.register_converter("BOOLEAN", lambda stored: stored == b"1")
 
 
@@ -34,7 +35,7 @@ class Database(sqlite3.Connection):
         # A reader migrates nothing, so an earlier format may have other columns.
         known = {field.name for field in fields(kind)}
         places = {name: at for at, (name, *_) in enumerate(cursor.description) if name in known}
-        return (kind(**{name: row[at] for name, at in places.items()}) for row in cursor)
+        return (kind(**decompress_row({name: row[at] for name, at in places.items()})) for row in cursor)
 
     def find(self, kind: type[R], where: str, *parameters: object) -> R | None:
         return next(self.select(kind, f"{where} LIMIT 1", *parameters), None)
@@ -64,9 +65,17 @@ def connect(path: Path, *, writable: bool) -> Database:
     if version == 0 and not writable:
         raise EvolveError(f"{path} is empty: its run has not started")
     if writable and version < FORMAT:
-        names = (
-            [f"migrations/{later + 1}.sql" for later in range(version, FORMAT)] if version else ["schema.sql"]
-        )
-        script = "".join((Path(__file__).parent / name).read_text() for name in names)
-        db.executescript(f"BEGIN; {script} PRAGMA user_version = {FORMAT}; COMMIT")
+        _upgrade(db, version)
     return db
+
+
+def _upgrade(db: Database, version: int) -> None:
+    """In one transaction, so that an interrupted migration leaves the earlier format whole."""
+    names = [f"migrations/{later + 1}.sql" for later in range(version, FORMAT)] if version else ["schema.sql"]
+    script = "".join((Path(__file__).parent / name).read_text() for name in names)
+    # It is given bytes, since a text would reach Python only up to its first NUL.
+    db.create_function("compress", -1, lambda text, *details: compress(text.decode(), *details))
+    db.executescript(f"BEGIN; {script} PRAGMA user_version = {FORMAT}; COMMIT")
+    if version:
+        with suppress(StorageError):  # without room for a copy, the file keeps its size
+            db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")

@@ -25,9 +25,8 @@ class Episodes(Queries):
 
     def trace_without_draft(self) -> str | None:
         """Of one episode in which the agent submitted nothing."""
-        query = "SELECT trace FROM evaluations WHERE json_extract(summary, '$.verdicts') = '[]' LIMIT 1"
-        trace: str | None = self._db.value(query)
-        return trace
+        found = self._db.find(Evaluation, "json_extract(summary, '$.verdicts') = '[]'")
+        return found.trace if found else None
 
     def scored_summary(self, key: str) -> dict[str, Any]:
         """Empty unless that evaluation has a score."""

@@ -1,4 +1,5 @@
 -- Format 2. records.py says what each column means.
+-- texts.text, calls.reply, evaluations.trace and evaluations.details may be compressed: see compression.py.
 CREATE TABLE facts (key TEXT PRIMARY KEY, value JSON) WITHOUT ROWID;
 CREATE TABLE texts (digest TEXT PRIMARY KEY, text TEXT NOT NULL);
 CREATE TABLE refs (name TEXT PRIMARY KEY, target TEXT, published TEXT) WITHOUT ROWID;

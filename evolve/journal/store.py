@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evolve.journal.calls import Calls
+from evolve.journal.compression import compress, compress_row, decompress
 from evolve.journal.database import R, connect, placeholders
 from evolve.journal.episodes import Episodes
 from evolve.journal.evaluations import Evaluations
@@ -19,7 +20,7 @@ def digest(text: str) -> str:
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
 
 
-def _storable(value: object) -> object:
+def _storable(value: object) -> Any:
     if isinstance(value, list | dict):
         return json.dumps(value)
     if isinstance(value, str) and not value.isascii():
@@ -58,9 +59,9 @@ class Journal:
     def save(self, record: R) -> R:
         """Insert or update a record. One without an id is given the next."""
         columns = vars(record)
+        row = compress_row({name: _storable(value) for name, value in columns.items()})
         cursor = self._db.execute(
-            f"REPLACE INTO {record.table} ({', '.join(columns)}) VALUES ({placeholders(columns)})",
-            [_storable(value) for value in columns.values()],
+            f"REPLACE INTO {record.table} ({', '.join(row)}) VALUES ({placeholders(row)})", [*row.values()]
         )
         if columns["id"] is None:
             columns["id"] = cursor.lastrowid
@@ -78,8 +79,8 @@ class Journal:
         """Store a text once, however many calls send it, and return its digest."""
         key = digest(text)
         if not self._db.rows("SELECT 1 FROM texts WHERE digest = ?", key):
-            self._db.execute("INSERT INTO texts VALUES (?, ?)", (key, _storable(text)))
+            self._db.execute("INSERT INTO texts VALUES (?, ?)", (key, compress(_storable(text))))
         return key
 
     def text(self, key: str) -> str:
-        return str(self._db.value("SELECT text FROM texts WHERE digest = ?", key))
+        return decompress(self._db.value("SELECT text FROM texts WHERE digest = ?", key))

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from evolve.journal import FORMAT
-from tests.support import SIMULATED, git
+from evolve.journal import FORMAT, Call, Journal
+from tests.support import SIMULATED, change, git, rows
 
 ARCHIVES = Path(__file__).with_name("formats")
 
@@ -45,6 +45,61 @@ def test_a_search_of_format_1_opens_whole(evolve, stored):
 
 def test_a_data_set_of_format_1_opens_whole(evolve, stored):
     assert sum(json.loads(evolve("export", "data", "--json").out)["examples"].values()) == 2
+
+
+def long_texts(population, *, writable):
+    """Every trace, trajectory, reply and prompt, as the product reads it."""
+    calls = rows(population, "SELECT key FROM calls WHERE reply NOT NULL ORDER BY id")
+    digests = rows(population, "SELECT digest FROM texts ORDER BY 1")
+    with closing(Journal(population / "journal.sqlite", writable=writable)) as journal:
+        return (
+            [journal.evaluations[run.id] for run in journal.evaluations.runs()],
+            [journal._db.find(Call, "key = ? AND reply NOT NULL", key) for (key,) in calls],
+            [journal.text(digest) for (digest,) in digests],
+        )
+
+
+def test_migrating_format_1_loses_nothing_and_leaves_a_third_of_the_file(stored):
+    search, odd = stored / "search", "é \0 北京 "
+    change(
+        search,
+        ("UPDATE evaluations SET trace = ? || trace WHERE id = 1", (odd,)),
+        ("UPDATE calls SET reply = ? WHERE id = 1", (odd,)),
+    )
+    size, before = (search / "journal.sqlite").stat().st_size, long_texts(search, writable=False)
+    assert rows(search, "PRAGMA user_version") == [(1,)], "a reader migrates nothing"
+    assert before[0][0].trace.startswith(odd) and all(before)
+
+    assert long_texts(search, writable=True) == before
+    assert rows(search, "PRAGMA user_version") == [(FORMAT,)]
+    assert (search / "journal.sqlite").stat().st_size < size / 3
+
+
+def test_a_migration_that_fails_leaves_format_1_whole(stored):
+    search = stored / "search"
+    before = long_texts(search, writable=False)
+    change(
+        search, "CREATE TRIGGER stop AFTER UPDATE OF trace ON evaluations BEGIN SELECT nothing_such(); END"
+    )
+    with pytest.raises(sqlite3.OperationalError):
+        Journal(search / "journal.sqlite", writable=True)
+    assert rows(search, "PRAGMA user_version") == [(1,)]
+    assert long_texts(search, writable=False) == before
+
+
+def test_populations_of_format_1_continue_and_pay_for_nothing_twice(evolve, stored):
+    common = (*SIMULATED, "domain=verifiable")
+    search = ("name=search", "seed=2", "search=paper", "domain.rounds=2", "split.sizes=[3,3,3]")
+    trajectory = evolve("show", "search", "--run", 1).out
+
+    evolve("run", *common, *search, "budget.iterations=4")
+    made = evolve("generate", *common, "name=data", "agent=search@best", "generate.examples=3").out
+
+    assert json.loads(evolve("log", "search", "--json").out)["evaluations"] > 33
+    assert evolve("show", "search", "--run", 1).out == trajectory
+    assert "3 examples" in made
+    for name in ("search", "data"):
+        assert not rows(stored / name, "SELECT key FROM calls GROUP BY key HAVING count(*) > 1")
 
 
 def test_a_later_format_is_refused(evolve, stored):

@@ -8,3 +8,7 @@ ALTER TABLE mutants ADD removed JSON NOT NULL DEFAULT '[]';
 ALTER TABLE mutants ADD alpha REAL NOT NULL DEFAULT 0;
 ALTER TABLE mutants ADD confirmed BOOLEAN NOT NULL DEFAULT 0;
 UPDATE mutants SET confirmed = status = 'candidate';
+UPDATE texts SET text = compress(CAST(text AS BLOB));
+UPDATE calls SET reply = compress(CAST(reply AS BLOB)) WHERE reply NOT NULL;
+UPDATE evaluations SET details = compress(CAST(details AS BLOB));
+UPDATE evaluations SET trace = compress(CAST(trace AS BLOB), details);

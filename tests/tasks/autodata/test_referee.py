@@ -238,8 +238,10 @@ def test_the_analyzer_sees_training_documents_only(evolve):
     texts = dict(rows("populations/cs", "SELECT digest, text FROM texts"))
     calls = rows("populations/cs", "SELECT prompt FROM calls WHERE role IN ('analyzer', 'implementer')")
     sent = " ".join(texts[key] for (prompt,) in calls for _, key in json.loads(prompt))
-    asked = "SELECT purpose, json_extract(details, '$.rounds[0].draft.question') FROM evaluations"
-    runs = rows("populations/cs", asked)
+    runs = [
+        (purpose, json.loads(details)["rounds"][0]["draft"]["question"])
+        for purpose, details in rows("populations/cs", "SELECT purpose, details FROM evaluations")
+    ]
     assert {purpose for purpose, question in runs if question in sent} == {"train"}
     assert "validation" in dict(runs)
 
