@@ -10,6 +10,7 @@ from evolve.documents import Document
 from evolve.documents.document import one_line, tidy
 from evolve.models.replies import explain
 from evolve.tasks.autodata.domain import Domain
+from evolve.tasks.autodata.matching import UNSPACED, contains
 
 _REPORTS = r"(?:propos|show|report|claim|argu|f[io]u?nd|introduc|present|describ|conclud|observ|evaluat)"
 # Only what is surely a reference to the source: a question may be about paper, or about a book's authors.
@@ -22,16 +23,6 @@ _CITES_SOURCE = re.compile(
     re.IGNORECASE,
 )
 _EXHIBIT = re.compile(r"\b(?:in|see|from|of|to|See) ((?:Table|Figure|Fig\.) \d+)\b")
-_NUMERALS = {
-    name: str(number)
-    for number, name in enumerate(
-        re.findall(
-            r"\w+",
-            "zero one two three four five six seven eight nine ten eleven twelve thirteen "
-            "fourteen fifteen sixteen seventeen eighteen nineteen twenty",
-        )
-    )
-}
 _MOST_PHRASES = 500  # providers limit the size of an enum
 _RUN = 8  # words in a row that count as copied
 # Tidied, since unseen characters could split a copied word or make an old draft look new.
@@ -99,18 +90,6 @@ def words(text: str) -> list[str]:
     return re.findall(r"-?\d+(?:[.,/]\d+)*|\w+", text.casefold())
 
 
-def contains(text: str, phrase: str) -> bool:
-    """Whole words only, whatever the case, the punctuation, the articles and the way a number is written."""
-    inner, outer = _as_spoken(phrase), _as_spoken(text)
-    return bool(inner) and f" {inner} " in f" {outer} "
-
-
-def _as_spoken(text: str) -> str:
-    text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", re.sub(r"(?i)%|\bper cent\b", " percent ", text))
-    found = [_NUMERALS.get(word, word) for word in words(text)]
-    return " ".join([word for word in found if word not in ("a", "an", "the")] or found)
-
-
 def _lengths(draft: Draft, domain: Domain, document: Document) -> str | None:
     limits = domain.limits
     bounds = {"question": (1, limits.question_chars), "reference_answer": (0, limits.answer_chars)}
@@ -170,7 +149,9 @@ def _plain(text: str) -> str:
 
 
 def _phrases(passage: str) -> list[str]:
-    """Every run of one to three words inside a clause."""
+    """Every run of one to three words inside a clause. None where no spaces mark the words."""
+    if UNSPACED.search(passage):
+        return []
     clauses = (re.findall(r"\w+(?:[-.,'/]\w+)*%?", clause) for clause in re.split(r"[.,;:()]\s", passage))
     runs = (each[at : at + size] for each in clauses for at in range(len(each)) for size in (1, 2, 3))
     return list(dict.fromkeys(map(" ".join, runs)))

@@ -12,14 +12,14 @@ from pydantic import BaseModel, StrictBool
 from evolve.models.replies import reader_of
 from evolve.prompts import Prompts, shorten
 from evolve.tasks.autodata.domain import Domain
-from evolve.tasks.autodata.draft import Criterion, Draft, contains, words
+from evolve.tasks.autodata.draft import Criterion, Draft
+from evolve.tasks.autodata.matching import matches
 from evolve.tasks.autodata.maths import same_formula
 
 T = TypeVar("T")
 PROMPTS = Prompts(__file__)
 _FINAL_ANSWER = re.compile(r"final answer(?: is)?[* ]{0,3}[:\n]", re.IGNORECASE)
 _MOST_RESPONSE = 200_000  # characters that a judge reads
-_SPARE_WORDS = 30  # a matched response may be a sentence, but not the whole passage
 
 
 class AskJudge(Protocol):
@@ -80,8 +80,8 @@ async def score(scoring: str, draft: Draft, response: str, ask_judge: AskJudge) 
     if scoring == "rubric":
         return await _by_rubric(draft, response, ask_judge)
     if scoring == "match":
-        brief = len(words(response)) <= len(words(draft.reference_answer)) + _SPARE_WORDS
-        return Scored(response, float(brief and contains(response, draft.reference_answer)))
+        right = matches(response, draft.reference_answer, draft.question, draft.context)
+        return Scored(response, float(right))
     answer = final_answer(response)
     if answer == draft.reference_answer.removesuffix("."):
         return Scored(response, 1.0)

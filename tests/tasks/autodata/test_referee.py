@@ -15,7 +15,8 @@ from evolve.app.compose import compose
 from evolve.documents import Document
 from evolve.errors import EvolveError
 from evolve.models.simulated import inner
-from evolve.tasks.autodata.draft import Criterion, Draft, contains, read_draft
+from evolve.tasks.autodata.draft import Criterion, Draft, read_draft
+from evolve.tasks.autodata.matching import contains
 from evolve.tasks.autodata.referee import Referee
 from evolve.tasks.autodata.scoring import Scored, final_answer, rubric_score
 from tests.episodes import cast, in_session, play, scaffold
