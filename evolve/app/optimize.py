@@ -78,6 +78,8 @@ def optimize(
     finally:
         threads.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for a slow function
     summary = summarise(folder)
+    if summary.trouble:
+        raise EvolveError(summary.trouble)
     files = dict(Repository(folder.agent).files(summary.best.sha))
     tested = any(item.split == "test" for item in items)
     improved = bool(summary.test and summary.test["improved"]) if tested else None

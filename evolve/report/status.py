@@ -20,8 +20,11 @@ class Status:
 
 def status_of(reading: Reading) -> Status:
     calls, evaluations, phase = reading.journal.calls, reading.journal.evaluations, phase_of(reading.journal)
+    standing = headline(
+        reading.best, phase.test, finished=phase.finished, tried=reading.journal.edits.any_tried()
+    )
     return Status(
-        headline=headline(reading.best, phase.test) if reading.mutants else "The run has only just begun.",
+        headline=standing if reading.mutants else "The run has only just begun.",
         finished=phase.finished,
         evaluations=evaluations.count_finished(),
         usd=evaluations.finished_usd() + (calls.cost_outside_evaluations() + calls.cost_of_unfinished()).usd,

@@ -25,6 +25,7 @@ class Summary:
     test: dict[str, Any] | None
     evaluations: dict[str, int]  # by status
     edits: dict[str, int]  # by status
+    tried: bool  # whether any edit was run
     rounds: dict[str, int]  # by verdict, on training items
     draws: int
     draws_with_choice: int
@@ -62,6 +63,7 @@ def summarise(folder: Folder) -> Summary:
             test=phase.test,
             evaluations=journal.evaluations.count_by_status(),
             edits=edits,
+            tried=journal.edits.any_tried(),
             rounds=rounds,
             draws=len(journal.iterations),
             draws_with_choice=journal.iterations.count_with_choice(),
@@ -74,7 +76,13 @@ def summarise(folder: Folder) -> Summary:
         )
 
 
-def headline(best: int, test: Mapping[str, Any] | None) -> str:
+def headline(best: int, test: Mapping[str, Any] | None, *, finished: bool, tried: bool) -> str:
+    """Only a finished search that tried an edit can have found no gain."""
+    if not finished:
+        leader = f"candidate/{best} is the best so far, on validation" if best else "no mutant has won so far"
+        return f"Not finished: {leader}."
+    if not tried:
+        return "No result: no edit was tried."
     if not best:
         return "No measurable gain: the baseline is still the best agent."
     if not test:
@@ -89,19 +97,28 @@ def headline(best: int, test: Mapping[str, Any] | None) -> str:
 
 
 def _trouble(journal: Journal, rounds: dict[str, int], edits: dict[str, int]) -> str | None:
+    has_episodes = journal.fact("settings")["task"]["kind"] == "autodata"
+    return (has_episodes and _episode_trouble(journal, rounds)) or _edit_trouble(journal, edits)
+
+
+def _episode_trouble(journal: Journal, rounds: dict[str, int]) -> str | None:
     if rounds and not journal.episodes.any_accepted():
         commonest = next(iter(rounds))
         advice = _ADVICE.get(commonest, "choose a stronger models.challenger.model")
         return f"no example was accepted; most rounds ended as '{commonest}', so {advice}"
     if not rounds and (trace := journal.episodes.trace_without_draft()) is not None:
         return f"the agent submitted no draft, and one episode ended: {last_line(trace)[:200]}"
+    return None
+
+
+def _edit_trouble(journal: Journal, edits: dict[str, int]) -> str | None:
     if not edits:
         return "the budget ran out before any edit was written: raise it"
     if edits.keys() - {"invalid"} == {"pending"} and not journal.edits.any_tried():
         return "the budget ran out before any edit was tried: raise it"
     if edits.keys() == {"invalid"} and (last := journal.edits.last()):
-        return (
-            f"no edit could be applied (the last: {' '.join(last.reason.split())[:200]}); choose a stronger "
-            "models.implementer.model, or search.implementer=rule"
-        )
+        cause = f"no edit could be applied (the last: {' '.join(last.reason.split())[:200]})"
+        if "implementer" not in journal.fact("settings")["models"] or "max_tokens" in last.reason:
+            return cause
+        return f"{cause}; choose a stronger models.implementer.model, or search.implementer=rule"
     return None

@@ -11,7 +11,9 @@ import numpy as np
 import pytest
 
 import evolve
-from tests.support import git, rows
+from evolve.cli import main
+from evolve.models.simulated.server import completion, serving
+from tests.support import git, rows, served
 
 SPLITS = {"train": range(30), "validation": range(30, 50), "test": range(50, 70)}
 BOTH = pytest.mark.parametrize("search", ["pooled", "paper"])
@@ -156,9 +158,26 @@ def test_proposals_that_cannot_work_cost_no_evaluation(tmp_path, search):
         World(tmp_path),
         iter(["no diff here", {"rules.md": "# Rules\n"}, {"a.py": "def ("}] * 99),
     )
-    result = world.optimize(2000, f"search={search}", propose=lambda files, outcomes: next(replies))
-    assert set(result.summary.edits) == {"invalid"} and "no edit could be applied" in result.summary.trouble
+    with pytest.raises(evolve.EvolveError, match="no edit could be applied") as raised:
+        world.optimize(2000, f"search={search}", propose=lambda files, outcomes: next(replies))
+    assert "models.implementer" not in str(raised.value), "this search has none"
+    assert rows(world.population, "SELECT DISTINCT status FROM edits") == [("invalid",)]
     assert max(world.evaluated) < 30 and len(world.evaluated) < 300
+
+
+def test_an_implementer_that_is_always_cut_off_is_an_error_and_not_a_lack_of_gain(tmp_path, capsys):
+    async def cut_off(request, body):
+        if body["messages"][-1]["content"].endswith("word: ready"):
+            return None
+        if body["model"].endswith("implementer"):
+            return completion("<think>Perhaps I should", "length")
+        return completion(json.dumps({"causes": [{"title": "Fix", "note": "Add a rule."}]}))
+
+    world = World(tmp_path)
+    with serving(cut_off) as url, pytest.raises(evolve.EvolveError, match=r"models\.implementer\.max_tokens"):
+        world.optimize(60, *served(url, ["analyzer", "implementer"]), propose=None, test=None)
+    main(["log", str(world.population)])
+    assert "No result: no edit was tried." in capsys.readouterr().out
 
 
 def test_a_rejected_tree_is_not_evaluated_again(tmp_path):

@@ -307,7 +307,8 @@ def test_a_running_search_is_read_without_waiting_and_ahead_of_git(evolve, own, 
         begun = journal.save(Evaluation(key="train/9/0", purpose="train", agent="?", item="train/0"))
         with closing(sqlite3.connect(copy / "journal.sqlite")) as writer:
             writer.execute("DELETE FROM mutants")  # never committed
-            assert "Running or stopped early" in evolve("log", "copy").out
+            log = evolve("log", "copy").out
+            assert "Running or stopped early" in log and "Not finished: candidate/3 is the best so far" in log
             assert "edit/1" in evolve("show", "copy@edit/1").out
             assert "has not finished" in evolve("show", "copy", "--run", begun.id, status=1).err
             evolve("report", "copy")
@@ -322,7 +323,9 @@ def test_a_search_that_has_only_just_begun(evolve, own, tmp_path):
         "UPDATE mutants SET score = NULL",
     )
     for command in ("log copy", "show copy", "show copy --runs", "diff copy copy", "report copy"):
-        evolve(*command.split())
+        assert "No measurable gain" not in evolve(*command.split()).out
+    assert as_json(evolve, "log", "copy")["headline"] == "Not finished: no mutant has won so far."
+    assert "No measurable gain" not in (tmp_path / "copy-report.html").read_text()
     change(copy, "DELETE FROM mutants")
     assert "only just begun" in evolve("log", "copy").out
     assert "no baseline yet" in evolve("report", "copy", status=1).err

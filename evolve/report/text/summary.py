@@ -15,7 +15,7 @@ from evolve.report.terminal import SIMULATED, dollars, plain
 def summary_words(summary: Summary) -> Iterator[RenderableType]:
     if summary.simulated:
         yield SIMULATED
-    yield headline(summary.best.id, summary.test)
+    yield headline(summary.best.id, summary.test, finished=summary.finished, tried=summary.tried)
     if summary.test:
         yield _test_table(summary.test, -1 if summary.lower_is_better else 1)
         if summary.test["seen_before"]:
