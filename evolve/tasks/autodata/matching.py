@@ -49,10 +49,11 @@ def _denies(said: list[str], wanted: list[str]) -> bool:
 
 def _quotable(sentence: str, reference: str) -> Set[str]:
     """The sentence's words, less the answer's rivals: the rest of its list, and other names for a name."""
-    parts, size = _CLAUSE_END.split(sentence), len(_words(reference))
+    parts, wanted = _CLAUSE_END.split(sentence), _words(reference)
+    size = len(wanted)
     for at, part in enumerate(parts):
         beside_an_item = any(0 < len(_words(each)) <= size + 1 for each in parts[max(at - 1, 0) : at + 2])
-        if beside_an_item and contains(part, reference):
+        if beside_an_item and wanted in (_words(part)[:size], _words(part)[-size:]):
             sentence = part
     names = re.findall(r"\b[A-Z]\w*", sentence) if reference[0].isupper() else []
     return set(_words(sentence)) - set(map(str.casefold, names))
