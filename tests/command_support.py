@@ -1,9 +1,11 @@
 import asyncio
 import shutil
 import subprocess
+import time
 from contextlib import AsyncExitStack, contextmanager
 from dataclasses import dataclass
 
+import psutil
 import pytest
 
 from evolve.app.compose import compose
@@ -28,6 +30,18 @@ def commit_all(folder):
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgSign=false"]
     for arguments in (["init"], ["add", "--all"], ["commit", "-m", "Start"]):
         subprocess.run([*git, *arguments], cwd=folder, check=True, capture_output=True)
+
+
+def sleepers(seconds):
+    return [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", seconds]]
+
+
+def wait_until(condition):
+    """The deadline only keeps a failing test from hanging. It is below the default task.timeout."""
+    deadline = time.monotonic() + 500
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def state_of(folder):

@@ -12,6 +12,7 @@ task:
   items: null             # one file, or [train, validation, test]; without any, the items are seeds
   lower_is_better: false
   timeout: 600            # seconds for one run
+  memory_gb: null         # for one run; null shares 80% of the machine's among the runs at once
   sandbox: true
   read: []                # paths that the command may also read,
   write: []               # and write

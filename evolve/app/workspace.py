@@ -17,6 +17,7 @@ from evolve.population.folder import Folder
 MAY_CHANGE = re.compile(
     r"(name|populations|documents|agent|concurrency|search\.parallel|(default_)?budget\..*"
     r"|task\.(read|write|env|gpus|sandbox|network)|generate\.(examples|pilot|sample|sample_share|benchmarks)"
+    r"|generate\.forget_benchmarks|task\.memory_gb"
     r"|models\.\w+\.(api_base|api_key_env|timeout|patience|concurrency|context_tokens|structured|price.*"
     r"|extra_body\.provider\.max_price\.\w+))"
 )

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _WHERE = "import sys; print(sys.executable, sys.prefix, sys.base_prefix, sep='\\n')"
+_MODULES = "import pkgutil; print(*(module.name for module in pkgutil.iter_modules()))"
 _PARTS = ("bin", "lib", "lib64", "include", "pyvenv.cfg")
 
 
@@ -20,12 +21,19 @@ class Interpreter:
 
 def find_interpreter() -> Interpreter:
     own = [sys.executable, sys.prefix, sys.base_prefix]
-    program = shutil.which("python") or shutil.which("python3") or sys.executable
-    answer = subprocess.run([program, "-I", "-c", _WHERE], capture_output=True).stdout
-    users = os.fsdecode(answer).splitlines() or own
+    users = _ask(_WHERE).splitlines() or own
     search_path = (Path(users[0]).parent, os.environ.get("PATH", os.defpath), Path(own[0]).parent)
     folders = [*_folders(*map(Path, users)), *_folders(*map(Path, own))]
     return Interpreter(os.pathsep.join(map(str, search_path)), folders)
+
+
+def installed_modules() -> list[str]:
+    return _ask(_MODULES).split()
+
+
+def _ask(code: str) -> str:
+    program = shutil.which("python") or shutil.which("python3") or sys.executable
+    return os.fsdecode(subprocess.run([program, "-I", "-c", code], capture_output=True).stdout)
 
 
 def _folders(executable: Path, *prefixes: Path) -> Iterator[Path]:

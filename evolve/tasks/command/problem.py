@@ -22,10 +22,13 @@ from evolve.prompts import shorten
 from evolve.tasking import gather_all
 from evolve.tasks.cluster import ExecutorSettings, connect
 from evolve.tasks.command.editable import Editable
+from evolve.tasks.command.interpreter import installed_modules
+from evolve.tasks.command.item_access import ItemAccess
 from evolve.tasks.command.items import command_items
 from evolve.tasks.command.runner import Job, Run, Runner, Setup, fits_a_variable
 from evolve.tasks.command.scaffold import describe, notices_of, read_editable
 from evolve.tasks.command.settings import CommandSettings
+from evolve.tasks.command.shadowing import Shadowing
 from evolve.tasks.command.snapshot import Listing, apply_command, list_repository
 from evolve.tasks.command.task import CommandTask
 from evolve.tasks.command.worker import run_on_worker
@@ -67,7 +70,9 @@ def command_problem(
     else:
         raise EvolveError(f"agent: there is no folder {root}")
     hidden = _hidden([root, populations, folder.path], settings, executor)
-    setup = Setup(settings, list(files), hidden, _variables(settings.env))
+    reserved = (executor.cpus, executor.gpus) if executor.kind == "ray" else ()
+    setup = Setup(settings, list(files), hidden, _variables(settings.env), concurrency, *reserved)
+    item_access = ItemAccess(files, given.command)
     training = splits["train"][:minibatch]
 
     @asynccontextmanager
@@ -75,9 +80,10 @@ def command_problem(
         if listing:
             _begin(resources, listing)
         snapshot = resources.folder.path / SNAPSHOT
-        fixed, goal = describe(snapshot, setup)
+        fixed, goal = describe(snapshot, setup, may_read_item=item_access.is_open)
+        shadowing = Shadowing(snapshot, set(files), editable.named, installed_modules())
         with open_runner(setup, snapshot, executor, concurrency) as run:
-            task = CommandTask(setup, editable, fixed, run, goal)
+            task = CommandTask(setup, editable, fixed, run, goal, item_access, shadowing)
             if listing:
                 await _require_a_score(task, files, training, concurrency)
             yield task

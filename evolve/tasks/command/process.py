@@ -1,4 +1,4 @@
-"""Runs a program with a time limit, keeps a bounded part of its output, and leaves nothing of it running."""
+"""Runs a program within limits, keeps a bounded part of its output, and leaves nothing of it running."""
 
 import os
 import selectors
@@ -13,8 +13,17 @@ from pathlib import Path
 
 import psutil
 
+from evolve.tasks.command.memory import uses_more
+
 _HEAD, _TAIL = 20_000, 1_000_000  # bytes kept of each stream
-_POLL = 0.05  # seconds
+_POLL, _MEASURE_EVERY = 0.05, 0.2  # seconds
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float
+    memory: int  # bytes
+    memory_folders: Sequence[str] = ()  # whose files count as memory
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,7 @@ class Finished:
     status: int | None  # None if it was cut short
     out: str
     err: str
+    memory_passed: int | None = None  # the limit in bytes, if that cut it short
 
 
 class _Capture:
@@ -40,9 +50,10 @@ class _Capture:
 
 
 def run_process(
-    arguments: Sequence[str], folder: Path, env: Mapping[str, str], timeout: float, stop: threading.Event
+    arguments: Sequence[str], folder: Path, env: Mapping[str, str], limits: Limits, stop: threading.Event
 ) -> Finished:
-    deadline, out, err = time.monotonic() + timeout, _Capture(), _Capture()
+    deadline, out, err = time.monotonic() + limits.seconds, _Capture(), _Capture()
+    measured, passed = time.monotonic(), None
     with (
         subprocess.Popen(
             arguments,
@@ -60,6 +71,11 @@ def run_process(
         pipes.register(process.stderr, selectors.EVENT_READ, err)
         try:
             while (status := process.poll()) is None and time.monotonic() < deadline and not stop.is_set():
+                if time.monotonic() - measured > _MEASURE_EVERY:
+                    if uses_more(process.pid, limits.memory, limits.memory_folders):
+                        passed = limits.memory
+                        break
+                    measured = time.monotonic()
                 if pipes.get_map():
                     _read(pipes, _POLL)
                 else:
@@ -68,7 +84,7 @@ def run_process(
         finally:
             _end_tree(process)
         _read(pipes, 0)
-    return Finished(status, str(out), str(err))
+    return Finished(status, str(out), str(err), passed)
 
 
 def _read(pipes: selectors.BaseSelector, timeout: float) -> None:

@@ -12,13 +12,17 @@ from typing import IO
 from evolve.errors import Unresolved
 from evolve.tasks.command.checkout import Checkout
 from evolve.tasks.command.interpreter import find_interpreter
-from evolve.tasks.command.process import Finished, run_process
-from evolve.tasks.command.sandbox import CHECKOUT, ITEM, Sandbox
+from evolve.tasks.command.memory import memory_share
+from evolve.tasks.command.process import Finished, Limits, run_process
+from evolve.tasks.command.sandbox import CHECKOUT, ITEM, MEMORY_FOLDERS, Sandbox
 from evolve.tasks.command.settings import CommandSettings
 
 MOST_ITEM_BYTES = 100_000  # in a variable; Linux allows 128 KiB
 _PASSED_ON = ("LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH", "OMP_NUM_THREADS", "CUDA_VISIBLE_DEVICES")
-_SHELL = ("/bin/sh", "-c", '/bin/sh -c "$0"; exit $?')  # the inner one is not process 1, so signals reach it
+# If the machine runs out of memory between two measurements, Linux ends the command and not the search.
+_KILL_FIRST = "{ echo 1000 > /proc/self/oom_score_adj; } 2> /dev/null"
+# The inner shell is not process 1, so signals reach it.
+_SHELL = ("/bin/sh", "-c", f'{_KILL_FIRST}; /bin/sh -c "$0"; exit $?')
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,19 @@ class Setup:
     editable: list[str]  # the snapshot's files that candidates replace
     hidden: list[Path]
     variables: dict[str, str]
+    concurrency: int = 1
+    cpus: float = 0  # reserved for each run on a cluster,
+    gpus: float = 0  # so that fewer than `concurrency` may fit on one node
+
+    def limits(self) -> Limits:
+        """On the machine that runs the command."""
+        settings, gpus = self.settings, len(list(Path("/dev").glob("nvidia[0-9]*")))
+        fitting = [
+            had // each for had, each in ((os.cpu_count(), self.cpus), (gpus, self.gpus)) if had and each
+        ]
+        share = memory_share(max(min([self.concurrency, *fitting]), 1))
+        memory = int(settings.memory_gb * 1e9) if settings.memory_gb else share
+        return Limits(settings.timeout, memory, MEMORY_FOLDERS if settings.sandbox else ())
 
 
 @dataclass(frozen=True)
@@ -49,7 +66,7 @@ class Runner:
     """Safe to call from several threads."""
 
     def __init__(self, setup: Setup, snapshot: IO[bytes]) -> None:
-        self._setup, self._python = setup, find_interpreter()
+        self._setup, self._python, self._limits = setup, find_interpreter(), setup.limits()
         self._temporary = tempfile.TemporaryDirectory(prefix="evolve-", ignore_cleanup_errors=True)
         self._scratch = Path(self._temporary.name)
         self._sandbox = None
@@ -119,7 +136,7 @@ class Runner:
             env["EVOLVE_ITEM"] = os.fsdecode(job.item.encode())  # UTF-8 in any locale
         before = sandbox.around(checkout.path, checkout.item) if sandbox else []
         arguments = [*before, *_SHELL, settings.command or ""]
-        return run_process(arguments, checkout.path, env, settings.timeout, self._stop)
+        return run_process(arguments, checkout.path, env, self._limits, self._stop)
 
 
 def fits_a_variable(item: str) -> bool:

@@ -9,6 +9,7 @@ from evolve.errors import EvolveError
 from evolve.tasks.command.settings import CommandSettings
 
 CHECKOUT, ITEM = Path("/checkout"), Path("/item")
+MEMORY_FOLDERS = ("/tmp", "/dev")  # each run has its own, in memory
 
 _OPT_OUT = "or add task.sandbox=false to let model-written code run with all your rights"
 _SYSTEM = (

@@ -50,7 +50,7 @@ def notices_of(listing: Listing, editable: Editable) -> Iterator[str]:
             yield f"{name} is editable and the command names it: if it prints the score, edits can fake it."
 
 
-def describe(snapshot: Path, setup: Setup) -> tuple[set[str], str]:
+def describe(snapshot: Path, setup: Setup, *, may_read_item: bool) -> tuple[set[str], str]:
     """The files that cannot change, and the goal as the models are told it."""
     settings, context = setup.settings, {}
     with tarfile.open(snapshot) as archive:
@@ -60,4 +60,6 @@ def describe(snapshot: Path, setup: Setup) -> tuple[set[str], str]:
                 context[name] = file.read().decode(errors="replace")
     if settings.context and not context:
         raise EvolveError(f"task.context={settings.context} matches no fixed file of the snapshot")
-    return fixed, PROMPTS.render("goal", **settings.model_dump() | {"context": context})
+    return fixed, PROMPTS.render(
+        "goal", **settings.model_dump() | {"context": context, "may_read_item": may_read_item}
+    )

@@ -22,6 +22,7 @@ class CommandSettings(Settings):
     items: Paths
     lower_is_better: bool
     timeout: Annotated[float, Field(gt=0)]
+    memory_gb: Annotated[float, Field(gt=0)] | None = None
     sandbox: bool
     read: Paths
     write: Paths

@@ -13,7 +13,9 @@ from evolve.population.patch import PatchError
 from evolve.population.repository import Files
 from evolve.prompts import shorten
 from evolve.tasks.command.editable import Editable
+from evolve.tasks.command.item_access import ItemAccess
 from evolve.tasks.command.runner import Job, Run, Setup
+from evolve.tasks.command.shadowing import Shadowing
 from evolve.text import last_line
 
 _MOST_SHOWN = 20_000  # characters of each part of a trace
@@ -27,6 +29,8 @@ class CommandTask:
     fixed: Set[str]  # the snapshot's other files
     run: Callable[[Job], Awaitable[Run]]
     goal: str
+    item_access: ItemAccess
+    shadowing: Shadowing
 
     def __post_init__(self) -> None:
         # As macOS compares names.
@@ -42,6 +46,8 @@ class CommandTask:
                 raise PatchError(
                     f"{name} may not be written. Change the files shown, or add ones that match {patterns}."
                 )
+        self.shadowing.check(files)
+        self.item_access.check(files)
 
     async def evaluate(self, files: Files, trial: Trial) -> Outcome:
         """An item is a text, or a number that is also the seed."""
@@ -64,6 +70,8 @@ class CommandTask:
         return Outcome(-score if score and self.setup.settings.lower_is_better else score, trace)
 
     def _failure(self, run: Run) -> str:
+        if limit := run.finished.memory_passed:
+            return f"the command was stopped at task.memory_gb, {limit / 1e9:.3g} GB of memory"
         if run.finished.status is None:
             return f"the command was stopped at task.timeout, {self.setup.settings.timeout:g} seconds"
         if run.tampered:

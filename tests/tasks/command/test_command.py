@@ -6,12 +6,12 @@ import shutil
 import subprocess
 import tarfile
 import time
+from types import SimpleNamespace
 
-import psutil
 import pytest
 
 from evolve import PatchError
-from tests.command_support import NEEDS_SANDBOX, commit_all, opened, state_of, write
+from tests.command_support import NEEDS_SANDBOX, commit_all, opened, sleepers, state_of, wait_until, write
 from tests.support import ROOT, git, rows
 
 KNOB = {
@@ -205,12 +205,17 @@ def test_an_editable_script_stays_executable(tmp_path):
 
 @pytest.mark.parametrize("sandbox", [False, pytest.param(True, marks=NEEDS_SANDBOX)])
 def test_the_time_limit_ends_the_whole_tree(tmp_path, sandbox):
-    seconds = f"60.{time.time_ns()}"
+    seconds = f"3600.{time.time_ns()}"
     detach = "setsid" if shutil.which("setsid") else ""
-    with opened(tmp_path / "repo", "sh candidate.sh", "task.timeout=0.5", sandbox=sandbox) as task:
-        outcome = task.run(f"sleep {seconds} & {detach} sleep {seconds} & echo 5; wait")
+
+    def clock():
+        """It stands still until both processes have started."""
+        return 1000.0 * (len(sleepers(seconds)) == 2)
+
+    with opened(tmp_path / "repo", sandbox=sandbox) as task:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("evolve.tasks.command.process.time", SimpleNamespace(monotonic=clock))
+            outcome = task.run(f"sleep {seconds} & {detach} sleep {seconds} & echo 5; wait")
         assert outcome.score is None and "task.timeout" in outcome.trace
         assert task.run(f"sleep {seconds} & echo 5").score == 5
-    left = [each for each in psutil.process_iter(["cmdline"]) if seconds in (each.info["cmdline"] or ())]
-    psutil.wait_procs(left, timeout=2)
-    assert not [each for each in left if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
+    wait_until(lambda: not sleepers(seconds))

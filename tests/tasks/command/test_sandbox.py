@@ -6,10 +6,9 @@ import sys
 import time
 from pathlib import Path
 
-import psutil
 import pytest
 
-from tests.command_support import NEEDS_SANDBOX, commit_all, opened, write
+from tests.command_support import NEEDS_SANDBOX, commit_all, opened, sleepers, wait_until, write
 
 pytestmark = NEEDS_SANDBOX
 COMMAND = "sh candidate.sh"
@@ -70,16 +69,13 @@ def test_a_repository_stays_hidden_when_the_folder_around_it_is_shown(tmp_path):
 
 @pytest.mark.parametrize("stop", ["kill", pytest.param("terminate", marks=pytest.mark.slow)])
 def test_commands_end_with_the_run(tmp_path, spawn, stop):
-    seconds = f"60.{time.time_ns()}"
+    seconds = f"3600.{time.time_ns()}"
     write(tmp_path / "repo", {"a.py": ""})
     own = ("agent=repo", f"task.command=sleep {seconds}", "task.editable=[a.py]")
     process = spawn(
         "run", "task=command", *own, "models=simulated", env={**os.environ, "TMPDIR": str(tmp_path)}
     )
-    sleeping = []
-    while not sleeping and process.poll() is None:
-        time.sleep(0.1)
-        sleeping = [p for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == ["sleep", seconds]]
+    wait_until(lambda: sleepers(seconds) or process.poll() is not None)
+    assert sleepers(seconds)
     getattr(process, stop)()
-    process.wait(20)
-    assert sleeping and not psutil.wait_procs(sleeping, timeout=5)[1]
+    wait_until(lambda: process.poll() is not None and not sleepers(seconds))
