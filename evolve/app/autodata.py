@@ -1,13 +1,18 @@
 """Wires a configuration to the data-generating task."""
 
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractAsyncContextManager, suppress
+from dataclasses import replace
+from typing import Any
 
 from evolve.app.bundled import BASELINE_AGENT, CONF
 from evolve.app.config import Config
 from evolve.app.session import Session
-from evolve.documents import Corpus
+from evolve.documents import Corpus, Document
 from evolve.errors import EvolveError
+from evolve.journal import Journal
 from evolve.population.agents import Agent, load_agent, read_folder
+from evolve.population.folder import Folder
 from evolve.tasks.autodata.maths import require_math_verify
 from evolve.tasks.autodata.problem import AutodataSetup
 from evolve.tasks.autodata.task import AutodataTask
@@ -15,7 +20,9 @@ from evolve.tasks.problem import Problem
 
 
 def autodata_problem(config: Config) -> Problem:
-    return _setup(config).problem(open_corpus(config), starting_agent(config), config.split)
+    problem = _setup(config).problem(open_corpus(config), starting_agent(config), config.split)
+    require_same_text(config, problem.values.values())
+    return replace(problem, notices=[*problem.notices, *domain_warning(config, problem.agent)])
 
 
 def open_task(session: Session, agent: Agent) -> AbstractAsyncContextManager[AutodataTask]:
@@ -25,9 +32,32 @@ def open_task(session: Session, agent: Agent) -> AbstractAsyncContextManager[Aut
 def open_corpus(config: Config) -> Corpus:
     if not config.documents:
         raise EvolveError("no documents are given: add documents=PATH, for a file, a folder or a glob")
-    room = min(model.prompt_chars for model in config.models_for(_setup(config).readers).values()) * 3 // 4
-    return Corpus(
-        config.documents, config.reader.model_copy(update={"max_chars": min(config.reader.max_chars, room)})
+    return Corpus(config.documents, config.reader.model_copy(update={"max_chars": most_chars(config)}))
+
+
+def most_chars(config: Config, limits: Mapping[str, Mapping[str, int]] | None = None) -> int:
+    """Where documents are cut, to fit each model that reads them. `limits` replace a role's settings."""
+    readers = config.models_for(_setup(config).readers)
+    models = [model.model_copy(update=(limits or {}).get(role)) for role, model in readers.items()]
+    return min(config.reader.max_chars, min(model.prompt_chars for model in models) * 3 // 4)
+
+
+def require_same_text(config: Config, documents: Iterable[Document]) -> None:
+    """A model's limits may change in a continued run, unless that moves the cut in one of its documents."""
+    before, now = most_chars(config, _earlier_limits(Folder(config.folder))), most_chars(config)
+    if before != now and any(document.full_length > min(before, now) for document in documents):
+        raise EvolveError(
+            f"cannot continue {config.folder}: its documents were cut at {before:,} characters, and would "
+            f"now be cut at {now:,}. Restore context_tokens less max_tokens for the "
+            f"{', '.join(_setup(config).readers)}, or choose another name"
+        )
+
+
+def domain_warning(config: Config, agent: Agent) -> list[str]:
+    before, now = agent.memory.domain, config.domain.name
+    differs = before and before != now
+    return (
+        [f"Warning: the agent evolved for domain={before}, and this run has domain={now}."] if differs else []
     )
 
 
@@ -43,6 +73,16 @@ def starting_agent(config: Config) -> Agent:
 def cot_agent(config: Config) -> Agent:
     """CoT Self-Instruct: asks the challenger once, with a plain chain-of-thought prompt, and submits."""
     return Agent(read_folder(CONF / "domain" / "cot"))
+
+
+def _earlier_limits(folder: Folder) -> dict[str, dict[str, int]]:
+    models: dict[str, Any] = {}
+    with suppress(EvolveError), Journal.snapshot(folder.journal) as journal:  # a new run has no journal
+        if journal.evaluations.last_id():
+            models = journal.fact("settings")["models"]
+    return {
+        role: {key: each[key] for key in ("context_tokens", "max_tokens")} for role, each in models.items()
+    }
 
 
 def _setup(config: Config) -> AutodataSetup:

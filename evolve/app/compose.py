@@ -24,12 +24,14 @@ from evolve.errors import EvolveError
 from evolve.models.replies import explain
 from evolve.models.secrets import SECRET_NAME
 from evolve.nested import flatten
+from evolve.population.agents import load_agent
 
 # Paths, addresses and prose, in which Hydra's grammar would trip over commas, brackets and accents.
 _TEXT_KEY = re.compile(
     r"\+*(name|populations|documents|agent|task\.(goal|command|items)|reader\.text_key|generate\.benchmarks"
     r"|.*\.(api_base|model))"
 )
+_DEFAULT_DOMAIN = "cs"
 _NESTED_KEY = re.compile(r"models\.\w+\.(price|extra_body)\..+")
 
 
@@ -44,7 +46,32 @@ def load(overrides: Sequence[str], config_dirs: Sequence[Path], mode: RunMode = 
     # A loader of our own leaves Hydra's global state to the program that called us.
     with plain_errors():
         loader = ConfigLoaderImpl(search_path(config_dirs))
-        return loader.load_configuration("config", [for_hydra(each) for each in overrides], mode)
+        composed = loader.load_configuration("config", [for_hydra(each) for each in overrides], mode)
+        if mode == RunMode.RUN and composed.task.kind == "autodata" and composed.agent:
+            own = agents_domain([str(composed.agent)], composed, overrides, config_dirs)
+            return load([*own, *overrides], config_dirs) if own else composed
+        return composed
+
+
+def agents_domain(
+    agents: Sequence[str], composed: DictConfig, overrides: Sequence[str], config_dirs: Sequence[Path]
+) -> list[str]:
+    """The override for the domain that these agents evolved for, unless the user has chosen one."""
+    typed = any(each.partition("=")[0] in ("domain", "domain.name") for each in overrides)
+    if typed or composed.hydra.runtime.choices.domain != _DEFAULT_DOMAIN:
+        return []
+    domains = {load_agent(name, Path(str(composed.populations))).memory.domain for name in agents} - {None}
+    if len(domains) > 1:
+        raise EvolveError("these agents evolved for different domains: choose one with domain=")
+    if not (own := domains - {composed.domain.name}):
+        return []
+    [domain] = own
+    if not any((folder / "domain" / f"{domain}.yaml").exists() for folder in (*config_dirs, CONF)):
+        raise EvolveError(
+            f"the agent evolved for the domain {domain}: add the --config-dir that defines it, "
+            "or choose one with domain="
+        )
+    return [f"domain={domain}"]
 
 
 def search_path(config_dirs: Sequence[Path]) -> ConfigSearchPath:

@@ -5,13 +5,12 @@ import json
 import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from evolve.app.autodata import cot_agent, open_corpus, open_task, starting_agent
-from evolve.app.compose import compose
+from evolve.app.autodata import cot_agent, open_corpus, open_task, require_same_text, starting_agent
+from evolve.app.compose import agents_domain, compose, load
 from evolve.app.config import Config
 from evolve.app.session import Session, open_session
 from evolve.app.workspace import without_secrets
@@ -21,7 +20,7 @@ from evolve.evaluation.allowance import Allowance
 from evolve.evaluation.comparison import Arm, Comparison
 from evolve.evaluation.evaluator import Evaluator
 from evolve.evaluation.scores import Scores, score_agents
-from evolve.journal import Item, Journal, digest
+from evolve.journal import Item, digest
 from evolve.population.agents import Agent, load_agent
 from evolve.population.patch import PatchError
 from evolve.report.terminal import dollars
@@ -41,7 +40,9 @@ def evaluate(
     repeats: int,
     tell: Callable[[str], None],
 ) -> Scores:
-    config = compose(overrides, config_dirs)
+    stored = [name for name in names if name not in _BUILT_IN]
+    domain = agents_domain(stored, load(overrides, config_dirs), overrides, config_dirs)
+    config = compose([*domain, *overrides], config_dirs)
     if config.agent or config.task.kind != "autodata":
         raise EvolveError("evolve eval takes agents as arguments and documents=PATH: drop agent= and task=")
     agents = {
@@ -56,6 +57,7 @@ def evaluate(
     unseen = {key: documents[key] for key in sorted(documents.keys() - seen)}
     if not unseen:
         raise EvolveError(f"these agents have seen all {len(documents)} documents: give others in documents=")
+    require_same_text(config, unseen.values())
     notes = [note for name, agent in agents.items() for note in _differences(name, agent, config)]
     notes += [f"Skipped {corpus.skipped.summary()}"] if corpus.skipped.total else []
     return asyncio.run(_Eval(config, agents, unseen, repeats, tell).run(len(seen), notes))
@@ -156,8 +158,5 @@ def _differences(name: str, agent: Agent, config: Config) -> Iterator[str]:
     for role, before in agent.memory.solvers.items():
         if (now := config.models_for([role])[role].model) != before:
             yield f"{name} evolved against {before} as the {role} solver, and is scored against {now}."
-    if agent.population:
-        with closing(Journal(agent.population.journal)) as journal:
-            domain = journal.fact("settings", {}).get("domain", {}).get("name")
-        if domain and domain != config.domain.name:
-            yield f"{name} evolved in the domain {domain}, and is scored in {config.domain.name}."
+    if (domain := agent.memory.domain) and domain != config.domain.name:
+        yield f"{name} evolved in the domain {domain}, and is scored in {config.domain.name}."

@@ -22,6 +22,7 @@ class Memory:
     seen: list[str] = field(default_factory=list)  # fingerprints of the documents that shaped the agent
     solvers: dict[str, str] = field(default_factory=dict)  # the models that it evolved against
     simulated: bool = False
+    domain: str | None = None  # the one that it evolved for
 
 
 @dataclass(frozen=True)
@@ -60,11 +61,13 @@ def load_agent(name: str, populations: Path = Path("populations")) -> Agent:
 def memory_of(folder: Folder) -> Memory:
     with closing(Journal(folder.journal)) as journal:
         inherited = Memory(**journal.fact("memory", {}))
-        models = journal.fact("settings", {}).get("models", {})
+        settings = journal.fact("settings", {})
+        models = settings.get("models", {})
         return Memory(
             seen=sorted({*inherited.seen, *journal.evaluations.items_seen()}),
             solvers={role: models[role]["model"] for role in ("weak", "strong") if role in models},
             simulated=inherited.simulated or journal.fact("simulated", False),
+            domain=settings.get("domain", {}).get("name"),
         )
 
 
