@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, closing
+from contextlib import AbstractAsyncContextManager
 from itertools import chain
 
-from evolve.app.autodata import cot_agent, open_corpus, open_task, starting_agent
+from evolve.app.autodata import cot_agent, domain_warning, most_chars, open_corpus, open_task, starting_agent
 from evolve.app.config import Config
 from evolve.app.session import Session, open_session
 from evolve.datasets.agent import keep_agent
@@ -19,7 +19,6 @@ from evolve.documents import Corpus, Document
 from evolve.errors import EvolveError
 from evolve.evaluation.allowance import Allowance
 from evolve.evaluation.evaluator import Evaluator
-from evolve.journal import Journal
 from evolve.population.agents import Agent
 from evolve.population.folder import Folder
 from evolve.report.dataset import DatasetSummary, summarise_dataset
@@ -62,7 +61,6 @@ async def _generate(
         journal, kept_agent = session.journal, keep_agent(session.folder, session.journal, agent)
         journal.note("stopped", None)
         notices = list(_notices(session, agent, kept_agent, benchmarks))
-        _reopen_unresolved(session)
         generation = _assemble(session, task, jobs, kept_agent, benchmarks)
         async with watch(generation, notices):
             try:
@@ -81,11 +79,11 @@ def _assemble(
 ) -> Generation:
     config, journal = session.config, session.journal
     curator = Curator(journal, benchmarks)
-    curator.catch_up()
-    allowance = Allowance(session.budget, journal)
+    curator.catch_up(forget=config.generate.forget_benchmarks)
+    allowance, opened = Allowance(session.budget, journal), DocumentStore(journal, most_chars(config))
     evaluator = Evaluator(
         DatasetTask(task, curator, journal),
-        DocumentStore(journal),
+        opened,
         journal,
         allowance,
         jobs,
@@ -95,7 +93,9 @@ def _assemble(
     return Generation(
         settings=config.generate,
         journal=journal,
+        opened=opened,
         evaluator=evaluator,
+        gateway=session.gateway,
         jobs=jobs,
         commit=str(agent.commit),
         split_seed=config.split.seed,
@@ -105,15 +105,6 @@ def _assemble(
     )
 
 
-def _reopen_unresolved(session: Session) -> None:
-    """Replies that were cut off may fit now."""
-    journal = session.journal
-    lengths = {role: model.max_tokens for role, model in session.gateway.models.items()}
-    if journal.fact("max tokens") != lengths:
-        journal.evaluations.reopen("unresolved")
-        journal.note("max tokens", lengths)
-
-
 def _notices(session: Session, named: Agent, kept: Agent, benchmarks: Benchmarks) -> Iterator[str]:
     for role, before in kept.memory.solvers.items():
         if (now := session.gateway.models[role].model) != before:
@@ -121,12 +112,9 @@ def _notices(session: Session, named: Agent, kept: Agent, benchmarks: Benchmarks
                 f"Warning: the agent evolved against {before} as the {role} solver, and this run has {now}. "
                 "Its gain may not carry over: check with generate.pilot=true."
             )
-    if named.population:
-        with closing(Journal(named.population.journal)) as search:
-            domain = search.fact("settings", {}).get("domain", {}).get("name")
-        if domain != (now := session.config.domain.name):
-            yield f"Warning: the agent evolved for domain={domain}, and this run has domain={now}."
+    yield from domain_warning(session.config, named)
     if dict(named.files) != dict(kept.files):
         yield f"The agent has changed since this data set began. It goes on with {str(kept.commit)[:10]}."
-    if dropped := session.journal.fact("benchmarks", {}).keys() - benchmarks.digests.keys():
-        yield f"Warning: examples are no longer checked against {', '.join(sorted(dropped))}."
+    dropped = session.journal.fact("benchmarks", {}).keys() - benchmarks.digests.keys()
+    if dropped and session.config.generate.forget_benchmarks:
+        yield f"Examples are no longer checked against {', '.join(sorted(dropped))}."

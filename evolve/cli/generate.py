@@ -24,5 +24,7 @@ def execute(arguments: Namespace) -> None:
     show(dataset_words(summary))
     if not summary.finished_documents:
         raise EvolveError(f"{summary.stopped} ran out before one document was finished: raise it")
+    if 2 * summary.documents.get("unresolved", 0) >= summary.finished_documents:
+        raise EvolveError(f"half of the documents or more are unresolved: {next(iter(summary.unresolved))}")
     if not summary.examples:
         raise EvolveError(f"no example was made; see why with evolve show {shlex.quote(summary.path)} --runs")

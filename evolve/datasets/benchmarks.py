@@ -23,14 +23,18 @@ _SAME = 4  # and one of at least this many, when it is the question
 class Benchmarks:
     def __init__(self, paths: Sequence[str]) -> None:
         self.digests: dict[str, str] = {}
+        self.places: dict[str, str] = {}  # absolute, since the next run may start in another folder
         self._runs: dict[str, np.ndarray] = {}  # sorted hashes: eight bytes for each word of a file
         for path in _files(paths):
-            runs = np.unique(np.fromiter(_hashes(read_texts(path)), np.int64))
-            if not runs.size:
-                raise EvolveError(f"generate.benchmarks: {path} holds no text of {_SAME} words or more")
-            self._runs[str(path)] = runs
-            with path.open("rb") as file:
-                self.digests[str(path)] = hashlib.file_digest(file, "sha256").hexdigest()
+            self.add(str(path), path)
+
+    def add(self, name: str, path: Path) -> None:
+        runs = np.unique(np.fromiter(_hashes(read_texts(path)), np.int64))
+        if not runs.size:
+            raise EvolveError(f"generate.benchmarks: {path} holds no text of {_SAME} words or more")
+        self._runs[name], self.places[name] = runs, str(path.resolve())
+        with path.open("rb") as file:
+            self.digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
 
     def overlap(self, draft: Draft) -> str | None:
         """The first file that the example's context or question overlaps."""

@@ -16,6 +16,7 @@ from evolve.evaluation.evaluator import Evaluator
 from evolve.journal import Cost, Evaluation, Journal
 from evolve.journal.episodes import GENERATE, SAMPLE
 from evolve.models.budget import Budget
+from evolve.models.gateway import Gateway
 from evolve.population.repository import Files
 from evolve.tasking import Jobs
 
@@ -28,7 +29,9 @@ _YIELD_EVERY = 0.05  # seconds of reading files, after which calls in flight get
 class Generation:
     settings: GenerateSettings
     journal: Journal
+    opened: DocumentStore
     evaluator: Evaluator
+    gateway: Gateway
     jobs: Jobs
     commit: str
     split_seed: int
@@ -41,11 +44,12 @@ class Generation:
         self.kept = self.journal.episodes.count_kept()
 
     async def make(self, agent: Files, corpus: Iterable[Document]) -> str:
-        """Unfinished documents first, then new ones. Returns what stopped it."""
+        """Unresolved and unfinished documents first, then new ones. Returns what stopped it."""
         # Few episodes take every round, and few calls come near `max_tokens`.
         guess = scaled(self.round_cost, max(self.rounds / 8, 0.5))
         reserve = Reserve(self.settings.sample, scaled(self.round_cost, 0.5), self.settings.sample_share)
         pace = Pace(self._budget, guess, EPISODE_CAUTION, reserve).resumed(self.journal, GENERATE)
+        await self._retry(pace, agent, list(self.journal.episodes.unresolved(GENERATE)), making=True)
         stop = await self._finish_started(pace, agent) or await self._open_new(pace, agent, corpus)
         await self.jobs.drain()
         return str(self.jobs.exhausted or stop)
@@ -59,6 +63,8 @@ class Generation:
         self.journal.note("sample", sample)
         self.jobs.exhausted = None
         pace = Pace(self._budget, self._sample_guess(), SAMPLE_CAUTION).resumed(self.journal, SAMPLE)
+        unresolved = [run for run in self.journal.episodes.unresolved(SAMPLE) if run.item in sample]
+        await self._retry(pace, cot, unresolved, making=False)
         for key in sample:
             plan = Evaluation(key=f"{SAMPLE}/{key}", purpose=SAMPLE, agent=self.commit, item=key)
             if self.journal.evaluations.is_finished(plan.key):
@@ -68,6 +74,19 @@ class Generation:
             self._start(pace, plan, cot)
         await self.jobs.drain()
 
+    async def _retry(self, pace: Pace, files: Files, runs: Iterable[Evaluation], *, making: bool) -> None:
+        """Some may never succeed. Together, their failures would look like an outage and stop the run."""
+        self.evaluator.stop_on_faults = self.gateway.stop_on_faults = False
+        for run in runs:
+            pace.reopen()
+            if await self._wait_for_room(pace, making=making):
+                pace.reopen(-1)
+                break
+            self.journal.calls.retire_unusable(run.id)
+            self._start(pace, run, files)
+        await self.jobs.drain()
+        self.evaluator.stop_on_faults = self.gateway.stop_on_faults = True
+
     async def _finish_started(self, pace: Pace, agent: Files) -> str | None:
         for key in self.journal.items.unfinished(GENERATE):
             if stop := await self._wait_for_room(pace, making=True):
@@ -76,7 +95,7 @@ class Generation:
         return None
 
     async def _open_new(self, pace: Pace, agent: Files, corpus: Iterable[Document]) -> str:
-        opened, yielded = DocumentStore(self.journal), time.monotonic()
+        opened, yielded = self.opened, time.monotonic()
         for document in corpus:
             if (key := document.fingerprint) not in opened:
                 if stop := await self._wait_for_room(pace, making=True):

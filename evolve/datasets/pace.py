@@ -67,6 +67,11 @@ class Pace:
             evaluations=journal.evaluations.count_finished(),
         )
 
+    def reopen(self, count: int = 1) -> None:
+        """A finished evaluation that runs again still counts once."""
+        self.finished -= count
+        self.evaluations -= count
+
     def begin(self) -> None:
         self._count_time()
         self.open += 1

@@ -13,6 +13,7 @@ class GenerateSettings(Settings):
     benchmarks: Annotated[
         list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
     ]
+    forget_benchmarks: bool = False
     test_share: Annotated[float, Field(ge=0, le=1)]
     sample: NonNegativeInt
     sample_share: Annotated[float, Field(ge=0, le=0.5)]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
 from evolve.documents import Document
+from evolve.documents.document import shorten
 from evolve.journal import Item, Journal, digest
 
 
@@ -13,8 +14,9 @@ def draw(seed: int, purpose: str, fingerprint: str) -> float:
 
 
 class DocumentStore(Mapping[str, Document]):
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
+    def __init__(self, journal: Journal, most_chars: int) -> None:
+        """A document that was opened for a model with a larger context is cut again, to `most_chars`."""
+        self._journal, self._most_chars = journal, most_chars
 
     def add(self, document: Document, split: str) -> None:
         journal, key = self._journal, document.fingerprint
@@ -25,7 +27,7 @@ class DocumentStore(Mapping[str, Document]):
     def __getitem__(self, key: str) -> Document:
         if not (stored := self._journal.fact(f"document/{key}")):
             raise KeyError(key)
-        return Document(**stored | {"text": self._journal.text(stored["text"])})
+        return Document(**stored | {"text": shorten(self._journal.text(stored["text"]), self._most_chars)})
 
     def __contains__(self, key: object) -> bool:
         return key in self._journal.items

@@ -37,6 +37,7 @@ class Evaluator:
     ) -> None:
         self.allowance, self.concurrency, self.scale = allowance, concurrency, Scale()
         self._task, self._items, self._journal, self._jobs, self._seed = task, items, journal, jobs, seed
+        self.stop_on_faults = True  # off while runs that were unresolved before are tried again
         self._slots = asyncio.Semaphore(concurrency)
         self._waiting: set[asyncio.Future[Evaluation]] = set()
         self._unresolved: deque[bool] = deque(maxlen=_WINDOW)
@@ -89,7 +90,7 @@ class Evaluator:
         self._journal.save(run)
         self.allowance.finish(cost)
         self.scale.add(run.score)
-        self._unresolved.append(run.status == "unresolved")
+        self._unresolved.append(run.status == "unresolved" and self.stop_on_faults)
         if run.status == "unresolved" and sum(self._unresolved) >= _WINDOW // 2:
             raise EvolveError(f"half of the evaluations end without a result: {run.trace}")
         self._watch_for_breakdown(run)

@@ -68,6 +68,17 @@ class Calls(Queries):
     def mark_unanswered_lost(self) -> None:
         self._db.execute("UPDATE calls SET status = 'lost' WHERE status = 'sent'")
 
+    def retire_unusable(self, evaluation: int | None) -> None:
+        """A question that got only empty or unreadable replies will be asked anew. They keep their cost."""
+        question = "rtrim(key, '0123456789')"  # a key ends in # and the number of the sample
+        self._db.execute(
+            f"""UPDATE calls SET key = key || '/retired/' || id
+            WHERE evaluation = :id AND reply NOT NULL AND status != 'cut off' AND key NOT GLOB '*/retired/*'
+                AND {question} NOT IN (SELECT {question} FROM calls
+                    WHERE evaluation = :id AND status = 'ok' AND trim(reply, char(9, 10, 13, 32)) != '')""",
+            {"id": evaluation},
+        )
+
     def clear(self) -> None:
         """Deletes every call and every stored text, for a journal that holds nothing else."""
         self._db.executescript("DELETE FROM calls; DELETE FROM texts")

@@ -1,9 +1,9 @@
 """Queries on what the evaluations of a data-generating agent hold in their summaries."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from evolve.journal.database import Queries
+from evolve.journal.database import Queries, placeholders
 from evolve.journal.records import Evaluation
 
 GENERATE, SAMPLE = "generate", "sample"  # the purposes of a data set's evaluations
@@ -50,9 +50,15 @@ class Episodes(Queries):
         joined = "evaluations JOIN items ON items.id = item"
         return dict(self._db.rows(f"SELECT split, count(*) FROM {joined} WHERE {_KEPT} GROUP BY 1"))
 
-    def accepted_ids(self, unless_removed_as: str) -> list[int]:
-        query = f"SELECT id FROM evaluations WHERE purpose = ? AND {_REMOVED} != ?"
-        return list(self._db.column(query, GENERATE, unless_removed_as))
+    def accepted_ids(self, removed_as: Sequence[str]) -> list[int]:
+        """By why their examples are left out. Those that are kept have an empty cause."""
+        query = f"SELECT id FROM evaluations WHERE purpose = ? AND {_REMOVED} IN ({placeholders(removed_as)})"
+        return list(self._db.column(query, GENERATE, *removed_as))
+
+    def unresolved(self, purpose: str) -> Iterator[Evaluation]:
+        """The trace of each says why."""
+        ids = "SELECT id FROM evaluations WHERE purpose = ? AND status = 'unresolved'"
+        return self._db.select(Evaluation, f"id IN ({ids})", purpose)
 
     def count_by_outcome(self) -> dict[str, int]:
         """Of a data set's documents: accepted, refused, crashed, unresolved or unfinished."""

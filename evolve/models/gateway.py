@@ -50,6 +50,7 @@ class Question:
 class Gateway:
     def __init__(self, roster: Roster, budget: Budget, journal: Journal, concurrency: int, seed: int) -> None:
         self.models, self.budget = roster.models, budget
+        self.stop_on_faults = True  # off while questions that failed before are asked again
         self._roster, self._journal, self._seed = roster, journal, seed
         self._faults: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=_WINDOW))
         limits: dict[str, list[int]] = defaultdict(list)
@@ -127,7 +128,7 @@ class Gateway:
             raise EvolveError(f"models.{role}: {error}") from None
 
     def _observe(self, role: str, sample: int, fault: str) -> None:
-        if sample == 0:  # later samples would count one hard question several times
+        if sample == 0 and self.stop_on_faults:  # later samples would count one hard question several times
             faults = self._faults[role]
             faults.append(fault)
             if fault and sum(map(bool, faults)) >= _WINDOW // 2:

@@ -15,6 +15,7 @@ from evolve.journal.episodes import GENERATE, SAMPLE
 from evolve.population.folder import Folder
 
 LEAST_SPREAD = 0.05  # the standard deviation among weak tries that counts as a signal for GRPO
+_CAUSES = 3  # a provider may put a request's id in each message
 Scores = Mapping[str, Any]  # "weak" and "strong": each try's score
 
 
@@ -41,6 +42,7 @@ class DatasetSummary:
     examples: int
     splits: dict[str, int]
     documents: dict[str, int]  # by outcome: accepted, refused, crashed, unresolved, unfinished
+    unresolved: dict[str, int]  # documents, by their commonest causes
     removed: dict[str, int]  # accepted examples that are left out, by cause
     cut: int  # documents of which only the opening was read
     skipped: dict[str, int]  # files and records that gave no document, by cause
@@ -92,6 +94,7 @@ def summarise_journal(journal: Journal, folder: Folder) -> DatasetSummary:
         examples=sum(splits.values()),
         splits=splits,
         documents=episodes.count_by_outcome(),
+        unresolved=dict(Counter(run.trace for run in episodes.unresolved(GENERATE)).most_common(_CAUSES)),
         removed=episodes.count_removed_by_cause(),
         cut=episodes.count_cut(),
         skipped=skipped.get("counts", {}),

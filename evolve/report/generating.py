@@ -84,10 +84,10 @@ def dataset_words(summary: DatasetSummary) -> Iterator[RenderableType]:
     yield from map(plain, facts(summary))
     yield cost_table(summary.roles)
     yield spending(summary)
-    if summary.settings["generate"]["pilot"]:
-        yield from _forecast(summary)
-    elif summary.stopped != END_OF_CORPUS:
-        yield f"Stopped at {summary.stopped}: raise it and repeat the command for more."
+    if unresolved := summary.documents.get("unresolved"):
+        yield f"{unresolved:,} documents are unresolved, and the same command tries them again:"
+        yield from (plain(f"  {count:,}: {cause}") for cause, count in summary.unresolved.items())
+    yield from _forecast(summary) if summary.settings["generate"]["pilot"] else _ending(summary)
     if summary.examples:
         yield f"\nNext: evolve export {shlex.quote(summary.path)} --format trl"
 
@@ -154,6 +154,24 @@ def _commonest(counts: Mapping[str, int]) -> str:
     return counted(dict(islice(counts.items(), _LABELS_SHOWN))) + (
         f", and {more:,} other labels" if more > 0 else ""
     )
+
+
+def _ending(summary: DatasetSummary) -> Iterator[str]:
+    wanted, ended = summary.settings["generate"]["examples"] or 0, summary.stopped == END_OF_CORPUS
+    if summary.examples < wanted:
+        without = {name: count for name, count in summary.documents.items() if name != "accepted"}
+        lost = (
+            f" These gave none: {counted(without | summary.removed)}." if without or summary.removed else ""
+        )
+        cause = (
+            f"the corpus ended after {summary.finished_documents:,} documents, and each gives one at most."
+            f"{lost} Add documents and repeat the command."
+            if ended
+            else f"{summary.stopped} has no room for more."
+        )
+        yield f"Only {summary.examples:,} of generate.examples={wanted}: {cause}"
+    if not ended:
+        yield f"Stopped at {summary.stopped}: raise it and repeat the command for more."
 
 
 def _forecast(summary: DatasetSummary) -> Iterator[str]:

@@ -95,7 +95,30 @@ def test_overlapping_examples_are_replaced_whenever_the_benchmark_is_named(evolv
         kept = [each.id for each in examples_of(folder)]
         assert len(kept) == 3 and leaked.id not in kept
 
-    assert "no longer checked against bench.jsonl" in evolve(*command).err
+
+def test_an_exclusion_lasts_until_it_is_lifted(evolve, tmp_path, monkeypatch):
+    def kept(*overrides):
+        evolve(*command, *overrides)
+        return [each.id for each in examples_of(data)]
+
+    command = "generate", *SIMULATED, "generate.sample=0", f"populations={tmp_path}", "concurrency=1"
+    data, bench = Folder(tmp_path / "cs-data"), tmp_path / "bench.jsonl"
+    evolve(*command, "name=preview", "generate.examples=4")
+    first, second, third, fourth = examples_of(Folder(tmp_path / "preview"))
+    bench.write_text(json.dumps([first.draft.context, third.draft.context]))
+    assert kept("generate.examples=1", "generate.benchmarks=bench.jsonl") == [second.id]
+
+    monkeypatch.chdir(tmp_path / "preview")
+    assert kept("generate.examples=2") == [second.id, fourth.id], "new examples are checked as well"
+    bench.write_text(json.dumps([LONG]))
+    assert kept("generate.examples=2") == [second.id, fourth.id]
+
+    moved = bench.rename(tmp_path / "moved.jsonl")
+    assert "bench.jsonl, which is gone" in evolve(*command, status=1).err
+    assert kept("generate.examples=2", f"generate.benchmarks={moved}") == [second.id, fourth.id]
+
+    assert len(kept("generate.examples=2", "generate.forget_benchmarks=true")) == 4
+    assert summarise_dataset(data).benchmarks == []
 
 
 def test_one_problem_in_two_contexts_is_kept_once(tmp_path):

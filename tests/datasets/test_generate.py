@@ -58,6 +58,15 @@ def test_stops_at_the_number_asked_for_and_goes_on_from_there(evolve):
     assert summarise_dataset(DATA).examples == 5 and summarise_dataset(DATA).usd_stranded == 0
 
 
+def test_falling_short_of_the_number_asked_for_is_explained(evolve):
+    command = *GENERATE, "generate.examples=50", "domain.rounds=1"
+    capped = " ".join(evolve(*command, "budget.evaluations=12").out.split())
+    assert "of generate.examples=50: budget.evaluations has no room" in capped
+    ended, made = " ".join(evolve(*command).out.split()), summarise_dataset(DATA).examples
+    assert f"Only {made} of generate.examples=50: the corpus ended after 24 documents" in ended
+    assert f"These gave none: {24 - made} refused" in ended
+
+
 def test_a_pilot_forecasts_and_its_work_is_kept(evolve):
     out = evolve("generate", *SIMULATED, "generate.pilot=true", "budget.usd=100", "domain.rounds=2").out
     pilot = summarise_dataset(DATA)
@@ -175,7 +184,7 @@ def test_kill_and_resume_loses_nothing_and_repays_only_calls_in_flight(spawn, tm
         requests.append(body)
         if not reached.is_set() and len(requests) > 6 and (held or summarise_dataset(folder).examples):
             held.append(body)
-            await asyncio.sleep(60)
+            await asyncio.Event().wait()
 
     folder = Folder(tmp_path / DATA.path)
     with serving(hold_after_a_while) as url:
