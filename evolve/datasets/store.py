@@ -1,5 +1,6 @@
 """The documents that a data set has opened. They stay in the journal, so none is held in memory."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
@@ -14,7 +15,7 @@ def draw(seed: int, purpose: str, fingerprint: str) -> float:
 
 
 class DocumentStore(Mapping[str, Document]):
-    def __init__(self, journal: Journal, most_chars: int) -> None:
+    def __init__(self, journal: Journal, most_chars: int = sys.maxsize) -> None:
         """A document that was opened for a model with a larger context is cut again, to `most_chars`."""
         self._journal, self._most_chars = journal, most_chars
 
