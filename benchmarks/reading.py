@@ -1,7 +1,7 @@
 """How quickly the reading commands answer on a large population: python -m benchmarks.reading
 
 The population is made up, and written through the product's own classes. Its trajectories and model
-calls are copies of those of a short simulated run. It takes about 6 GB of temporary disk space.
+calls are copies of those of a short simulated run. It takes about 1 GB of temporary disk space.
 """
 
 import argparse

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from evolve.journal import Journal
 from evolve.journal.compression import decompress
 from evolve.models.settings import ROLES
 
@@ -28,6 +29,16 @@ def rows(population, query, *parameters):
     with closing(sqlite3.connect(Path(population) / "journal.sqlite")) as journal:
         found = journal.execute(query, parameters).fetchall()
     return [tuple(decompress(each) if isinstance(each, bytes) else each for each in row) for row in found]
+
+
+def stored_bytes(path):
+    """All that a file holds, with a journal's compressed texts spelled out."""
+    if path.name != "journal.sqlite":
+        return path.read_bytes()
+    texts = rows(path.parent, "SELECT text FROM texts UNION ALL SELECT reply FROM calls")
+    with Journal.snapshot(path) as journal:
+        runs = [journal.evaluations[number] for (number,) in rows(path.parent, "SELECT id FROM evaluations")]
+    return path.read_bytes() + repr([texts, runs]).encode()
 
 
 def change(population, *statements):

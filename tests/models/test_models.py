@@ -18,7 +18,7 @@ from evolve.models.gateway import Gateway, Question
 from evolve.models.roster import Roster
 from evolve.models.settings import ROLES, BudgetSettings, ModelSettings
 from evolve.models.simulated.server import completion, serving
-from tests.support import SIMULATED, rows, served
+from tests.support import SIMULATED, rows, served, stored_bytes
 
 TINY = ("search=paper", "budget.iterations=1", "search.minibatch=3", "split.sizes=[3,3,3]")
 CS = "populations/cs"
@@ -205,7 +205,7 @@ def test_a_lasting_failure_stops_the_run_by_name_and_it_resumes(
     assert rows(CS, "SELECT DISTINCT status FROM evaluations") == [("scored",)]
     assert rows(CS, "SELECT count(*) FROM calls WHERE reply IS NOT NULL") == [(answered,)]
     everything = error.encode() + b"".join(
-        path.read_bytes() for path in Path(CS).rglob("*") if path.is_file()
+        stored_bytes(path) for path in Path(CS).rglob("*") if path.is_file()
     )
     assert KEY.encode() not in everything and b"url-password" not in everything
 

@@ -14,7 +14,7 @@ from evolve.app.compose import load, validate
 from evolve.models.simulated.server import serving
 from evolve.sweep.jobs import Manifest
 from evolve.sweep.space import Space
-from tests.support import CORPUS, SIMULATED, rows, served
+from tests.support import CORPUS, SIMULATED, rows, served, stored_bytes
 
 SMALL = ("name=s", "search=paper", "search.minibatch=1", "split.sizes=[3,3,3]", "domain.rounds=1")
 BRIEF = (*SMALL, "budget.evaluations=14")
@@ -151,7 +151,7 @@ def test_no_file_that_submitit_or_hydra_writes_holds_a_credential(evolve):
     written = [path for path in SWEEP.rglob("*") if path.is_file()]
     assert any(path.suffix == ".pkl" for path in written)
     for secret in (b"hunter2pass", b"hunter2pass".hex().encode()):
-        assert [path for path in written if secret in path.read_bytes()] == []
+        assert [path for path in written if secret in stored_bytes(path)] == []
     assert "hunter2pass" not in finished.out + finished.err
 
 
