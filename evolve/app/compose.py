@@ -20,6 +20,7 @@ from yaml import YAMLError
 
 from evolve.app.bundled import CONF
 from evolve.app.config import Config
+from evolve.app.yaml_files import address_of
 from evolve.errors import EvolveError
 from evolve.models.replies import explain
 from evolve.models.secrets import SECRET_NAME
@@ -52,7 +53,7 @@ def search_path(config_dirs: Sequence[Path]) -> ConfigSearchPath:
     for folder in reversed(config_dirs):
         if not folder.is_dir():
             raise EvolveError(f"the config folder {folder} does not exist")
-        path.prepend("user", f"file://{folder.resolve()}")
+        path.prepend("user", address_of(folder))
     return path
 
 

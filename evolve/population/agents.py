@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from evolve.decoding import Undecodable, decode
 from evolve.errors import EvolveError
 from evolve.journal import Journal, digest
 from evolve.population.folder import Folder, find_population
@@ -79,10 +80,10 @@ def read_folder(folder: Path) -> dict[str, str]:
         name = path.relative_to(folder).as_posix()
         try:
             check_path(name)
-            files[name] = path.read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError:
+            files[name] = decode(path.read_bytes())
+        except Undecodable:
             raise EvolveError(
-                f"{path} is not UTF-8 text: save it as that, or move it out of the scaffold"
+                f"{path} is not text: save it as UTF-8, or move it out of the scaffold"
             ) from None
         except PatchError as error:
             raise EvolveError(f"{folder}: {error}") from None

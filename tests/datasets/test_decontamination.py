@@ -31,6 +31,10 @@ FILES = {
     "column.csv": f'question\n"{LONG}"\n"{SHORT}"\n'.encode(),
     "bare-column.csv": f"{LONG}\n{SHORT}\n".encode(),
     "tabs.tsv": f"1\t{LONG}\n2\t{SHORT}\n".encode(),
+    "legacy.csv": f"{LONG}\n{SHORT}\n".encode("cp1252"),
+    "unmarked.txt": f"{LONG}\n{SHORT}\n".encode("utf-16-le"),
+    "unmarked.csv": f"{LONG}\n{SHORT}\n".encode("utf-16-be"),
+    "powershell.jsonl": LINES.encode("utf-16"),
     "questions.txt": f"{LONG}\n{SHORT}\n".encode(),
 }
 
@@ -67,7 +71,7 @@ def test_parquet_in_a_folder(tmp_path):
     ("name", "content", "message"),
     [
         ("cut.jsonl", LINES[:-9].encode(), r"cut\.jsonl:2: not JSON"),
-        ("legacy.csv", LONG.encode("cp1252"), "save it as UTF-8"),
+        ("mixed.csv", f"{LONG}\n{LONG}\n".encode() + b"\xff", "line 3 .* save it as UTF-8"),
         ("sheet.xlsx", b"PK", "save it as CSV"),
         ("header.csv", b"id,question,answer,date\n", "holds no text"),
         ("numbers.csv", b"1,2\n3,4\n", "holds no text"),

@@ -127,7 +127,7 @@ def test_bad_files_are_named_and_the_rest_are_read(tmp_path):
         "deep.xml": ("<a>" * 100_000, "oversized: nested"),
         "huge.txt.gz": (gzip.compress(b"a" * 2**20) * 65, "oversized: more than 64 MB"),
         "macros.tex": ("\\def\\a{" + "\\a" * 99 + "}" + "\\a" * 200_000, "oversized"),
-        "latin.txt": ("café au lait".encode("cp1252"), "broken: not UTF-8"),
+        "mixed.txt": ("café\nthé ".encode() + b"\xe9 au lait", "broken: line 2 has bytes"),
         "old.doc": ("words", "unsupported"),
         "tiny.txt": ("hi", "short"),
         "zero.pdf": ("", "empty"),

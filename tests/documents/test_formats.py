@@ -68,6 +68,46 @@ def test_records_read_the_same_in_every_container(read, name):
     assert corpus.skipped == []
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("a.txt", "%s"),
+        ("a.md", "%s"),
+        ("a.tex", "%s"),
+        ("a.html", "<p>%s"),
+        ("a.xml", "<article><body><p>%s</p></body></article>"),
+        ("a.csv", "id,text\r\n1,%s\r\n"),
+        ("a.jsonl", '{"text": "%s"}\r\n'),
+        ("a.json", '[{"text": "%s"}]'),
+    ],
+)
+def test_every_encoding_reads_as_utf_8_does(read, name, form, encoding):
+    text = "The café’s “crème brûlée” costs 5 € – no more."
+    assert [each.text for each in read(name, (form % text).encode(encoding))] == [text]
+
+
+def test_an_encoding_shows_late_in_a_long_file(read):
+    rows = "".join(f"{number} {'word ' * 200}\n" for number in range(300))
+    corpus = read("a.csv", f"text\n{rows}The café’s crème.\n".encode("cp1252"))
+    assert [each.text for each in corpus][300:] == ["The café’s crème."]
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "place"),
+    [
+        ("a.csv", b"text\n%s\n%s\n%s\n", ":3"),
+        ("a.jsonl", b'"%s"\n"%s"\n"%s"', ":2"),
+        ("a.json", b'["%s", "%s", "%s"]', "#2"),
+    ],
+)
+def test_a_bad_byte_costs_one_record(read, name, form, place):
+    corpus = read(name, form % ("café".encode(), b"b\xffd", "thé".encode()))
+    assert [each.text for each in corpus] == ["café", "thé"]
+    [(source, reason)] = corpus.skipped
+    assert source.endswith(name + place) and "save it as UTF-8" in reason
+
+
 ABSTRACT = [{"section": "Abstract", "text": "Brief."}]
 BODY = [{"section": "Method", "text": "One."}, {"section": "Method", "text": "Two."}]
 SECTIONS = "## Method\n\nOne.\n\nTwo."

@@ -5,6 +5,8 @@ from json import JSONDecodeError
 from pathlib import Path
 from typing import IO, Literal
 
+from evolve.decoding import Undecodable, decode
+
 MAX_CHARS = 20_000_000
 """Of one document's text: six times War and Peace."""
 MAX_BYTES = 64 * 2**20
@@ -52,7 +54,7 @@ def explain(error: Exception, place: str = "") -> Unreadable:
         case Unreadable():
             return Unreadable(error.cause, error.detail, error.place or place)
         case UnicodeDecodeError():
-            return Unreadable("broken", "not UTF-8 text; save it as UTF-8", place)
+            return Unreadable("broken", str(Undecodable()), place)
         case JSONDecodeError():
             return Unreadable("broken", f"not JSON ({error.msg}, column {error.colno})", place)
         case RecursionError():
@@ -70,4 +72,4 @@ def read_bytes(file: IO[bytes]) -> bytes:
 
 
 def read_text(file: IO[bytes]) -> str:
-    return read_bytes(file).decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    return decode(read_bytes(file))

@@ -1,12 +1,12 @@
 """Tables as spreadsheets save them."""
 
 import csv
-import io
 from collections.abc import Iterator
 from itertools import islice
 from typing import IO
 
-from evolve.documents.formats.base import MAX_BYTES, Found, Unreadable, too_many_bytes
+from evolve.decoding import Undecodable, checked, open_text
+from evolve.documents.formats.base import MAX_BYTES, Found, Unreadable, explain, too_many_bytes
 from evolve.documents.formats.records import from_record, names_text, no_text
 
 _DELIMITERS = ",;\t|"
@@ -15,7 +15,7 @@ _HEADER_WITHIN = 20  # lines; a title, a date or Excel's "sep=;" may come first
 
 def read_csv(file: IO[bytes], text_key: str | None) -> Iterator[Found]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))  # the default is shorter than a paper
-    lines = _lines(io.TextIOWrapper(file, "utf-8-sig", newline=""))
+    lines = _lines(open_text(file, newline=""))
     header, delimiter, header_line = _find_header(lines, text_key)
     # Without strictness a stray quote swallows the rows that follow it.
     rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -23,9 +23,12 @@ def read_csv(file: IO[bytes], text_key: str | None) -> Iterator[Found]:
     while True:
         place = f":{header_line + rows.line_num + 1}"
         try:
-            row = next(rows)
+            row = list(map(checked, next(rows)))
         except StopIteration:
             return
+        except Undecodable as error:
+            yield explain(error, place)
+            continue
         except csv.Error as error:
             in_step = False  # the next lines may be the rest of this cell, so a row must now fit exactly
             yield Unreadable("broken", f"{error}; check this row's quotes", place)

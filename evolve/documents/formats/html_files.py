@@ -5,12 +5,12 @@ from typing import IO
 
 from lxml import etree
 
+from evolve.decoding import decode
 from evolve.documents.formats import markup
 from evolve.documents.formats.base import Extract, read_bytes
 from evolve.documents.formats.markup import Element, each
 
-_DECLARES_ENCODING = re.compile(rb"\A(\xff\xfe|\xfe\xff)|<meta[^<>]{1,200}charset", re.IGNORECASE)
-_XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
+_DECLARES_ENCODING = re.compile(rb"<meta[^<>]{1,200}charset", re.IGNORECASE)
 _FURNITURE = (
     "//body//*[@hidden or @aria-hidden='true' or @role='navigation' or @role='banner' or @role='contentinfo'"
     " or contains(translate(@style, ' ', ''), 'display:none')]"
@@ -31,7 +31,7 @@ def read_html(file: IO[bytes]) -> Extract:
     data = read_bytes(file)
     parser = etree.HTMLParser(remove_comments=True, remove_pis=True, huge_tree=True)
     declared = _DECLARES_ENCODING.search(data[:8192])  # left to itself, lxml takes the rest for Latin-1
-    source = data if declared else _XML_DECLARATION.sub("", data.decode("utf-8-sig"))
+    source = data if declared else markup.XML_DECLARATION.sub("", decode(data))
     page: Element | None = etree.fromstring(source, parser)
     markup.refuse_if_too_big(parser)
     if page is None:

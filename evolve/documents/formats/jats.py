@@ -1,8 +1,10 @@
 """JATS, the XML of PubMed Central and most journals: title, abstract, body, figures and appendices."""
 
+import re
 from collections.abc import Iterator
 from typing import IO
 
+from evolve.decoding import decode
 from evolve.documents.formats import markup
 from evolve.documents.formats.base import Extract, Found, Unreadable, read_bytes
 from evolve.documents.formats.markup import Element, each
@@ -35,10 +37,12 @@ _RULES = {
     "title": _title,
 }
 _PARTS = ("{*}front//{*}abstract", "{*}body", "{*}floats-group", "{*}back//{*}app")
+_DECLARES_ENCODING = re.compile(rb"\s*<\?xml[^>]*encoding")
 
 
 def read_jats(file: IO[bytes], _text_key: str | None) -> Iterator[Found]:
-    root = markup.parse_xml(read_bytes(file))
+    data = read_bytes(file)
+    root = markup.parse_xml(data if _DECLARES_ENCODING.match(data) else _as_utf8(data))
     articles = [each for each in root.iter("{*}article") if {"front", "body"} & set(map(markup.name, each))]
     if not articles:
         raise Unreadable("unsupported", f"XML that holds <{markup.name(root)}> and no JATS article")
@@ -47,3 +51,7 @@ def read_jats(file: IO[bytes], _text_key: str | None) -> Iterator[Found]:
         parts = [markup.to_text(part, _RULES) for path in _PARTS for part in article.iterfind(path)]
         text = "\n\n".join([markup.heading(1, [title]), *parts])
         yield Extract(text, title, place=f"#{number}" if len(articles) > 1 else "")
+
+
+def _as_utf8(data: bytes) -> bytes:
+    return markup.XML_DECLARATION.sub("", decode(data)).encode()

@@ -1,43 +1,43 @@
 """JSON and JSON Lines. People swap the two extensions: peS2o and S2ORC ship their lines as .json.gz."""
 
-import io
 import json
 import re
 from collections.abc import Iterator
 from itertools import count
 from typing import IO
 
+from evolve.decoding import Undecodable, checked, open_text
 from evolve.documents.formats.base import MAX_BYTES, Found, Unreadable, explain, too_many_bytes
 from evolve.documents.formats.records import from_record, names_text
 
 _DECODER = json.JSONDecoder(strict=False)  # a raw tab in a string has only one meaning
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
-_PADDING = b"\xef\xbb\xbf \t\r\n"
+_PADDING = "\ufeff \t\r\n"
 _CHUNK = 2**16
 
 
 def read_jsonl(file: IO[bytes], text_key: str | None) -> Iterator[Found]:
-    indented = _opening(file).partition(b"\n")[0].strip() in (b"{", b"[")
-    return _by_value(file, text_key) if indented else _by_line(file, text_key)
+    text = open_text(file)
+    indented = _opening(text).partition("\n")[0].strip() in ("{", "[")
+    return _by_value(text, text_key) if indented else _by_line(text, text_key)
 
 
 def read_json(file: IO[bytes], text_key: str | None) -> Iterator[Found]:
-    lines = False
-    if _opening(file).startswith(b"{"):
-        lines = file.readline(MAX_BYTES).rstrip().endswith(b"}") and bool(file.read(_CHUNK).strip())
-        file.seek(0)
-    return _by_line(file, text_key) if lines else _by_value(file, text_key)
+    text, lines = open_text(file), False
+    if _opening(text).startswith("{"):
+        lines = text.readline(MAX_BYTES).rstrip().endswith("}") and bool(text.read(_CHUNK).strip())
+        text.seek(0)
+    return _by_line(text, text_key) if lines else _by_value(text, text_key)
 
 
-def _opening(file: IO[bytes]) -> bytes:
+def _opening(file: IO[str]) -> str:
     opening = file.read(1024).lstrip(_PADDING)
     file.seek(0)
     return opening
 
 
-def _by_line(file: IO[bytes], text_key: str | None) -> Iterator[Found]:
+def _by_line(lines: IO[str], text_key: str | None) -> Iterator[Found]:
     """A damaged line costs only its own record."""
-    lines = io.TextIOWrapper(file, "latin-1")  # finds any line ending, and leaves decoding to each line
     for number, line in enumerate(iter(lambda: lines.readline(MAX_BYTES + 1), ""), 1):
         place = f":{number}"
         if len(line) > MAX_BYTES:
@@ -46,27 +46,31 @@ def _by_line(file: IO[bytes], text_key: str | None) -> Iterator[Found]:
                 line = lines.readline(_CHUNK)
             continue
         try:
-            if text := line.encode("latin-1").decode("utf-8-sig").strip():
+            if text := checked(line).removeprefix("\ufeff").strip():
                 yield from _records(_DECODER.decode(text), text_key, place)
         except (ValueError, RecursionError) as error:
             yield explain(error, place)
 
 
-def _by_value(file: IO[bytes], text_key: str | None) -> Iterator[Found]:
-    in_array = _opening(file).startswith(b"[")
-    values = _values(io.TextIOWrapper(file, "utf-8-sig"), in_array)
+def _by_value(file: IO[str], text_key: str | None) -> Iterator[Found]:
+    in_array = _opening(file).startswith("[")
+    values = _values(file, in_array)
     for number in count(1):
         place = f"#{number}" if in_array or number > 1 else ""
         try:
-            yield from _records(next(values), text_key, place)
+            value, written = next(values)
+            checked(written)
+            yield from _records(value, text_key, place)
         except StopIteration:
             return
+        except Undecodable as error:
+            yield explain(error, place)
         except json.JSONDecodeError as error:
             raise Unreadable("broken", f"not JSON from here on ({error.msg})", place) from error
 
 
-def _values(file: IO[str], in_array: bool) -> Iterator[object]:
-    """The items of an array, or values that follow one another, holding about one in memory."""
+def _values(file: IO[str], in_array: bool) -> Iterator[tuple[object, str]]:
+    """Each item of an array, or each value in a row, and its source. About one is held in memory."""
     buffer = file.read(_CHUNK)
     start = buffer.index("[") + 1 if in_array else 0
     while True:
@@ -75,7 +79,7 @@ def _values(file: IO[str], in_array: bool) -> Iterator[object]:
             in_array, start = False, start + 1
             continue
         try:
-            value, start = _DECODER.raw_decode(buffer, start)
+            value, end = _DECODER.raw_decode(buffer, start)
         except json.JSONDecodeError as error:
             buffer, start = buffer[start:], 0
             if len(buffer) > MAX_BYTES:
@@ -89,7 +93,8 @@ def _values(file: IO[str], in_array: bool) -> Iterator[object]:
             else:
                 return
         else:
-            yield value
+            yield value, buffer[start:end]
+            start = end
 
 
 def _records(value: object, text_key: str | None, place: str) -> Iterator[Found]:

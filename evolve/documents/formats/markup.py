@@ -12,6 +12,7 @@ Element = etree._Element
 Rule = Callable[[Element, list[str]], str]
 """Makes an element's text from the pieces in it: its children's texts and what lies between them."""
 
+XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 _SPACE = re.compile(r"\s+")
 _INDENT = "\x01"  # stands for a space that must survive; XML cannot hold it
 

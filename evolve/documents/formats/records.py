@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
+from evolve.decoding import Undecodable, decode
 from evolve.documents.formats.base import Extract, Found, Unreadable, explain
 
 _TEXT_KEYS = (
@@ -23,7 +24,7 @@ def from_record(record: object, text_key: str | None, place: str) -> Found:
         return Unreadable("broken", "neither a record nor a text", place)
     try:
         text = _text(record, text_key)
-    except (Unreadable, RecursionError, UnicodeDecodeError) as error:
+    except (Unreadable, RecursionError, Undecodable) as error:
         return explain(error, place)
     return Extract(text, _label(record, _TITLE_KEYS), _label(record, _ID_KEYS), place)
 
@@ -60,7 +61,7 @@ def _text(record: Mapping[Any, Any], text_key: str | None) -> str:
 def _prose(value: object) -> str:
     """A string, or a list of paragraphs: strings, or S2ORC's {section, text}."""
     if isinstance(value, bytes):
-        return value.decode("utf-8-sig")
+        return decode(value)
     if not isinstance(value, list):
         return value if isinstance(value, str) else ""
     blocks, current = [], None

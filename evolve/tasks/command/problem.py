@@ -22,7 +22,7 @@ from evolve.prompts import shorten
 from evolve.tasking import gather_all
 from evolve.tasks.cluster import ExecutorSettings, connect
 from evolve.tasks.command.editable import Editable
-from evolve.tasks.command.items import command_items
+from evolve.tasks.command.items import DATA_ROWS_ONLY, began_with_every_row, command_items
 from evolve.tasks.command.runner import Job, Run, Runner, Setup, fits_a_variable
 from evolve.tasks.command.scaffold import describe, notices_of, read_editable
 from evolve.tasks.command.settings import CommandSettings
@@ -53,7 +53,7 @@ def command_problem(
         )
     root = Path(agent).expanduser().resolve()
     settings, editable = _absolute(given, executor), Editable(given.editable, given.command)
-    splits, notices = command_items(settings.items, split)
+    splits, notices = command_items(settings.items, split, began_with_every_row(folder))
     items, values, contents = itemise(splits, split.seed)
     if not all(fits_a_variable(str(value)) for value in values.values()):
         notices.append("Some items are too long for EVOLVE_ITEM: the command must read EVOLVE_ITEM_FILE.")
@@ -154,6 +154,7 @@ def _baseline_of(folder: Folder, root: Path) -> Files | None:
 
 def _begin(resources: Resources, listing: Listing) -> None:
     listing.archive(resources.folder.path / SNAPSHOT)
+    resources.journal.note(DATA_ROWS_ONLY, True)
     resources.journal.note("repository", str(listing.root))
     resources.journal.note("apply", apply_command(listing.root))
     (resources.folder.path / ".gitignore").write_text("*\n")  # it may lie inside the user's repository

@@ -19,8 +19,9 @@ SPLIT = SplitSettings(seed=0, sizes=None)
         ("a.tsv", "a\tq\n1\té, x\n2\ty\n"),
     ],
 )
-def test_the_same_items_however_they_are_saved(tmp_path, name, text):
-    (tmp_path / name).write_bytes(text.encode())
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "cp1252"])
+def test_the_same_items_however_they_are_saved(tmp_path, name, text, encoding):
+    (tmp_path / name).write_bytes(text.encode(encoding, "ignore"))
     assert read_items(tmp_path / name) == ['{"a": "1", "q": "é, x"}', '{"a": "2", "q": "y"}']
 
 
@@ -33,7 +34,8 @@ def test_the_same_items_however_they_are_saved(tmp_path, name, text):
         ("a.csv", b"My items,\nq,a\n1,2\n", "must name the columns"),
         ("a.csv", b'q,a\n"open,2\n3,4\n', "line 3"),
         ("a.csv", b"q,q\n1,2\n", "same name"),
-        ("a.txt", "é".encode("utf-16"), "save it as UTF-8"),
+        ("a.txt", "é\nü\n".encode() + b"\xff", "line 3 has bytes .* save it as UTF-8"),
+        ("a.csv", b"q,a\nx,1\ny,2\nTotal,7\n", "line 4 is labelled 'Total', but is not the sum"),
         ("a.xlsx", b"", "must be one of"),
     ],
 )
@@ -52,3 +54,31 @@ def test_no_item_is_in_two_splits(tmp_path):
         command_items([tmp_path / "all.txt", tmp_path / "more.txt"], SPLIT)
     seeds = [seed for part in command_items([], SPLIT)[0].values() for seed in part]
     assert len(set(seeds)) == len(seeds) > 100
+
+
+ROWS = "red;1.200,5;3\nblue;2;4\ngreen;0,5;8\n"
+
+
+@pytest.mark.parametrize(
+    ("rows", "skipped"),
+    [
+        (f"{ROWS}Total;1.203;15", "line 5 (totals)"),
+        (f"{ROWS};1203,0;\nAverage:;401;5", "line 5 (totals), line 6 (totals)"),
+        (f";kg;-\n{ROWS}Grand total;;15", "line 2 (units), line 6 (totals)"),
+        (f"(name);[kg];[m/s]\n{ROWS}", "line 2 (units)"),
+        (ROWS.replace("green", "Subtotal;;7\ngreen"), "line 4 (totals)"),
+    ],
+)
+def test_totals_and_units_are_no_items(tmp_path, rows, skipped):
+    write(tmp_path, {"clean.csv": f"lamp;mass;speed\n{ROWS}", "a.csv": f"lamp;mass;speed\n{rows}"})
+    notices = []
+    assert read_items(tmp_path / "a.csv", notices.append) == read_items(tmp_path / "clean.csv")
+    assert notices == [f"Skipped rows of a.csv that are no items: {skipped}."]
+
+
+@pytest.mark.parametrize(
+    "rows", ["a,1\nb,2\nc,3", "total,1\nb,2\nc,4", "a,none\nb,2\nc,4", "sum,1\nmean,2\nsum,3", "a,1\nb,2\n,9"]
+)
+def test_an_item_that_only_resembles_a_summary_is_kept(tmp_path, rows):
+    write(tmp_path, {"a.csv": f"q,a\n{rows}"})
+    assert len(read_items(tmp_path / "a.csv")) == 3
