@@ -1,8 +1,11 @@
 """The diff applier, case by case: what it copes with, and what it says when it refuses."""
 
+import difflib
 import os
+import random
 import subprocess
 import textwrap
+from contextlib import suppress
 
 import pytest
 
@@ -21,6 +24,13 @@ HUNK = "@@\n" + CHANGE
 
 def fence(diff):
     return f"```diff\n{diff}```\n"
+
+
+def swap(old, new):
+    return f"<<<<<<< SEARCH\n{old}=======\n{new}>>>>>>> REPLACE\n"
+
+
+SWAP = swap("- Be brief.\n", "- Be exact.\n")
 
 
 @pytest.mark.parametrize(
@@ -44,6 +54,17 @@ def fence(diff):
         f"{ASK}@@\n- - Be brief.\n+ - Be exact.\n - Cite the paper.\n",
         f"{ASK}@@ -{'9' * 5000},1 +1,1 @@\n{CHANGE}",
         f"{ASK}@@\n\n{CHANGE} \n",
+        f"--- prompts/ask.md\n+++ prompts/ask_fixed.md\n{HUNK}",
+        f"--- prompts/ask.md\n+++ prompts/ask.md.new\n{HUNK}",
+        f"--- ask.md\n+++ fixed/ask.md\n{HUNK}",
+        f"{ASK}@@\n # Rules\n{CHANGE} - Cite the paper.\n ```json\n",
+        f"{ASK}{HUNK}@@\n ## Another section\n of another file\n",
+        f"No change to agent.py:\n{fence('')}{fence(ASK + HUNK)}",
+        f"```\n```\n{fence(ASK + HUNK)}agent.py\n{fence('')}",
+        f"prompts/ask.md\n{SWAP}That is all.",
+        f"prompts/ask.md\n```markdown\n{SWAP}```\n".replace("\n", "\r\n"),
+        fence(f"prompts/ask.md\n{SWAP}"),
+        "```\n" + swap(PROMPT, PROMPT.replace("brief", "exact")) + "```",
     ],
     ids=lambda reply: repr(reply[:30]),
 )
@@ -98,6 +119,19 @@ def test_the_ways_that_models_wrap_a_diff(reply):
         (f"{CODE}@@\n   def run(self):\n+  def f():\n+      x\n", "depth of the added lines is unclear"),
         (f"{fence(ASK + HUNK)}-\n", "outside every hunk"),
         (f"{ASK}{HUNK}+\0\n", "NUL"),
+        (f"--- prompts/ask.md\n+++ prompts/b.md\n{HUNK}{CODE}@@\n+B = 'b.md'\n class Agent:\n", "names both"),
+        ("--- agent.py\n+++ base.py\n@@\n+import base\n class Agent:\n", "names both"),
+        (f"{ASK}@@\n # Rules\n+New.\n - Be brief.\n", "where line"),
+        (f"{ASK}@@\n-# Rules\n{CHANGE}", "where line"),
+        (f"{ASK}{HUNK}@@\n + Extra\n The finish.\n", "hunk 2"),
+        (fence(f"{ASK}{HUNK}@@\nA line without its marker.\n"), "hunk 2"),
+        (f"{ASK}{HUNK} - Cite the paper.\nA line without its marker.\n", "where line 5"),
+        (f"{ASK}@@ -3,3 +3,4 @@\n{CHANGE} - Cite the paper.\n\nA line without its marker.\n", "where line 6"),
+        (f"{fence(ASK + HUNK)}empty.py\n```python\n```\n", "empty fenced block"),
+        (SWAP[:-20], "cut off"),
+        (swap("- Be brief.\n", "Title\n=======\n"), "2 lines of"),
+        (f"agent.py\n{SWAP}", "agent.py, hunk 1"),
+        ("agent.py\n" + swap("", "x = 1\n"), "nothing shows where"),
     ],
     ids=lambda value: repr(value[-30:]),
 )
@@ -105,6 +139,42 @@ def test_a_refusal_names_its_cause(reply, message):
     with pytest.raises(PatchError) as refusal:
         apply_diff(FILES, reply)
     assert message in str(refusal.value)
+
+
+def test_search_and_replace_blocks_edit_several_files_and_create_one():
+    reply = f"prompts/ask.md\n{SWAP}" + swap("The end.\n", "") + "\nagent.py\n"
+    reply += (
+        swap("            go()\n", "            go()\n            stop()\n")
+        + "new.md\n"
+        + swap("", "Hello\n")
+    )
+    assert apply_diff(FILES, reply) == {
+        "prompts/ask.md": PROMPT.replace("brief", "exact").removesuffix("The end.\n"),
+        "agent.py": AGENT.replace("go()\n", "go()\n            stop()\n"),
+        "new.md": "Hello\n",
+    }
+
+
+def test_skipped_blank_lines_are_forgiven_only_where_the_hunk_fits_once():
+    hunk = "@@\n a\n-b\n+c\n d\n"
+    assert apply_diff({"f": "a\n\n\nb\n\nd\n"}, hunk) == {"f": "a\n\n\nc\n\nd\n"}
+    with pytest.raises(PatchError):
+        apply_diff({"f": "a\n\nb\nd\na\nb\n\nd\n"}, hunk)
+
+
+def test_a_diff_without_its_blank_context_is_never_applied_wrongly():
+    rng, applied = random.Random(0), 0
+    for _ in range(500):
+        old = [rng.choice([f"line {number}\n", f"line {number}\n", "\n"]) for number in range(12)]
+        at = rng.randrange(12)
+        new = [*old[:at], *["new\n"] * rng.randrange(3), *old[at + rng.randrange(3) :]]
+        diff = [line for line in difflib.unified_diff(old, new, "f", "f") if line != " \n"]
+        # An addition at the edge of a hunk reads as a sound diff, and no one could tell.
+        if diff and diff[3][0] == diff[-1][0] == " ":
+            with suppress(PatchError):
+                assert apply_diff({"f": "".join(old)}, "".join(diff)) == {"f": "".join(new)}
+                applied += 1
+    assert applied > 100
 
 
 def test_a_misquote_is_shown_beside_the_real_lines():

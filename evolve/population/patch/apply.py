@@ -1,8 +1,10 @@
 """Decide which file each section is about, and apply all of them or none."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from pathlib import PurePosixPath
 
 from evolve.population.patch.checks import check_change
 from evolve.population.patch.diff import ADDED, NO_FILE, Hunk, PatchError, Section, quote
@@ -68,6 +70,8 @@ def _changes(sections: list[Section], files: Mapping[str, str]) -> Iterator[_Cha
                 yield _Change(path, path, [hunk])
             continue
         source, target = plain_paths(section, files)
+        if _names_the_result(section, source, target, sections, files):
+            target = source
         change = _resolved(section, source, target, files)
         if change.source not in (source, target, NO_FILE):
             misnamed = f"{source} is really {change.source}"
@@ -76,6 +80,35 @@ def _changes(sections: list[Section], files: Mapping[str, str]) -> Iterator[_Cha
         if misnamed and created:
             raise PatchError(f"{misnamed}, so it is unclear where {created} belongs. Give exact paths.")
         yield change
+
+
+def _names_the_result(
+    section: Section, source: str, target: str, sections: list[Section], files: Mapping[str, str]
+) -> bool:
+    """Whether '+++' only labels the new version, as calc_fixed.py does, and no new file is meant."""
+    if (
+        section.renames
+        or NO_FILE in (source, target)
+        or existing(target, files)
+        or not existing(source, files)
+    ):
+        return False
+    if any(other.source == section.source and other.target != section.target for other in sections):
+        return False
+    # A new file would be of no use unless something named it.
+    written = [line.text for other in sections for hunk in other.hunks for line in hunk.new]
+    return not _mentions("\n".join([*files.values(), *written]), PurePosixPath(target), PurePosixPath(source))
+
+
+def _mentions(text: str, path: PurePosixPath, other: PurePosixPath) -> bool:
+    """By the shortest name that tells it from the other path: in full, imported, or as a quoted stem."""
+    if path.name == other.name:
+        return str(path) in text or ".".join(path.with_suffix("").parts) in text
+    name, stem = re.escape(path.name), re.escape(path.stem)
+    by_stem = rf"""(?:import|from) [\w., ]{{0,200}}\b{stem}\b|["'/]{stem}["']"""
+    return bool(
+        re.search(rf"(?<![\w.-]){name}\b", text) or (path.stem != other.stem and re.search(by_stem, text))
+    )
 
 
 def _resolved(section: Section, source: str, target: str, files: Mapping[str, str]) -> _Change:
@@ -89,7 +122,7 @@ def _resolved(section: Section, source: str, target: str, files: Mapping[str, st
             raise _no_such_file(source, files)
         return change
     old, new = existing(source, files), existing(target, files)
-    if old and old != new and (new or not target.startswith(source + ".")):
+    if old and old != new:
         raise PatchError(
             f"The header names both {source} and {target}. Name one file twice, or to rename it add "
             "'diff --git', 'rename from' and 'rename to' lines."

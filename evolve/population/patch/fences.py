@@ -9,7 +9,7 @@ from evolve.population.patch.diff import PatchError
 _FENCE = re.compile(r"([ \t]*+)(`{3,}+|~{3,}+)([^`]*)")
 _BRACKETS = {"<diff>": "</diff>", "<patch>": "</patch>", "*** Begin Patch": "*** End Patch"}
 _HEADER = re.compile(r"([ \t]*+)(?:@@|--- |\+\+\+ |diff --git )")
-_FENCE_ADVICE = "Inside a diff, a fence that belongs to the file needs its marker: ' ```', '+```' or '-```'."
+FENCE_ADVICE = "Inside a diff, a fence that belongs to the file needs its marker: ' ```', '+```' or '-```'."
 
 
 class Block(NamedTuple):
@@ -42,15 +42,13 @@ def _read_until(lines: Iterator[str], closer: str, margin: str) -> list[str]:
     for written in lines:
         line = written.removeprefix(margin)
         if line.startswith(closer) and not line[len(closer) :].rstrip().strip(closer[-1]):
-            if not inside:
-                raise PatchError(f"The reply has an empty fenced block. {_FENCE_ADVICE}")
             return _without_margin(inside)
         inside.append(written)
         if len(inside) == 1 and _HEADER.match(written) and not written.startswith(margin):
             margin = ""  # only the opening fence was indented
     raise PatchError(
         f"The reply looks cut off: it lacks a closing {closer[:20]}. Send the whole diff again, "
-        f"shorter if need be. {_FENCE_ADVICE}"
+        f"shorter if need be. {FENCE_ADVICE}"
     )
 
 

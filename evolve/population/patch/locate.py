@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
 
-from evolve.population.patch.diff import BOM, CONTEXT, Hunk, PatchError
+from evolve.population.patch.diff import ADDED, BOM, CONTEXT, REMOVED, Hunk, Line, PatchError
 from evolve.population.patch.explain import mismatch
 
 _READINGS: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)  # strictest first
@@ -32,6 +32,10 @@ class File:
     @cached_property
     def plus_bullets(self) -> set[str]:
         return {line for line in self.lines if line.startswith("+ ") and line[2:3].strip()}
+
+    @cached_property
+    def stripped(self) -> set[str]:
+        return set(map(str.strip, self.lines))
 
     def find(self, hunk: Hunk) -> tuple[list[int], Callable[[str], str]]:
         """The first few places that match under the strictest reading that matches at all."""
@@ -97,11 +101,20 @@ def _join(lines: Sequence[str], reading: Callable[[str], str]) -> str:
 
 def locate(file: File, hunks: Sequence[Hunk]) -> list[tuple[Hunk, int]]:
     """Each hunk that changes something, with the index of its first line in the unchanged file."""
-    found = [_search(file, hunk) for hunk in hunks]
+    found = [_search(file, hunk) for hunk in hunks if not _is_idle(file, hunk)]
     # Hunks that need no line number show how good this diff's numbers are.
     drifts = [abs(starts[0] - h.start) for h, starts, _ in found if len(starts) == 1 and h.start is not None]
     drift = max(drifts, default=0)
     return [(h, _choose(file, h, starts, reading, drift)) for h, starts, reading in found if h.changes]
+
+
+def _is_idle(file: File, hunk: Hunk) -> bool:
+    """Whether a misquoted hunk can be ignored. One that is partly right may be an unmarked edit."""
+    if hunk.changes or file.find(hunk)[0] or (hunk.counts and hunk.counts[0] != hunk.counts[1]):
+        return False
+    solid = [line for line in hunk.lines if line.text.strip()]
+    in_file = {line.text.strip() in file.stripped for line in solid}
+    return len(in_file) < 2 and all(line.written.startswith(CONTEXT) for line in solid)
 
 
 def _search(file: File, hunk: Hunk) -> tuple[Hunk, list[int], Callable[[str], str]]:
@@ -114,9 +127,43 @@ def _search(file: File, hunk: Hunk) -> tuple[Hunk, list[int], Callable[[str], st
     if not starts and (trimmed := without_blank_edges(hunk)).old:
         hunk = trimmed
         starts, reading = file.find(hunk)
+    if not starts and (mended := _with_skipped_blanks(file, hunk)):
+        hunk = mended
+        starts, reading = file.find(hunk)
     if not starts:
         raise PatchError(f"{file.path}, hunk {hunk.number}: {mismatch(file.lines, hunk)}")
     return hunk, starts, reading
+
+
+def _with_skipped_blanks(file: File, hunk: Hunk) -> Hunk | None:
+    """The hunk with the blank lines that it skipped, if it fits once and they fall outside its changes."""
+    numbers = [at for at, line in enumerate(file.lines) if line.strip()]
+    quoted = [line.text for line in hunk.old if line.text.strip()]
+    text, wanted = _join([file.lines[at] for at in numbers], str.strip), _join(quoted, str.strip)
+    if (
+        not quoted
+        or (offset := text.find(wanted)) < 0
+        or text.rfind(wanted) != offset
+        or not hunk.old[0].text.strip()
+    ):
+        return None
+    if any(line.kind == REMOVED and not line.text.strip() for line in hunk.lines):
+        return None  # it could be any of several
+    at = numbers[text.count("\n", 0, offset)]
+    lines: list[Line] = []
+    changed: set[str] = set()  # the kinds of the changed lines since the last line of context
+    for line in hunk.lines:
+        if line.kind != ADDED:
+            while line.text.strip() and at < len(file.lines) and not file.lines[at].strip():
+                # Added lines could go on either side of it, and removed ones could take it with them.
+                if changed and (line.kind != CONTEXT or REMOVED not in changed):
+                    return None
+                lines.append(Line(CONTEXT, file.lines[at], CONTEXT + file.lines[at]))
+                at += 1
+            at += 1
+        changed = set() if line.kind == CONTEXT else changed | {line.kind}
+        lines.append(line)
+    return replace(hunk, lines=lines)
 
 
 def without_blank_edges(hunk: Hunk) -> Hunk:

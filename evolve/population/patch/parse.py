@@ -16,8 +16,9 @@ from evolve.population.patch.diff import (
     Section,
     quote,
 )
-from evolve.population.patch.fences import Block, blocks
+from evolve.population.patch.fences import FENCE_ADVICE, Block, blocks
 from evolve.population.patch.headers import caption, clean_path, git_header, read_detail, starts_section
+from evolve.population.patch.search_replace import as_hunks
 
 MAX_REPLY = 1_000_000  # characters
 MAX_HUNKS = 500
@@ -36,7 +37,7 @@ def parse(reply: str, files: Mapping[str, str]) -> list[Section]:
     if "\0" in reply:
         raise PatchError("The reply contains a NUL character, which cannot be stored as text. Remove it.")
     reader = _Reader(files)
-    for block in blocks(reply.removeprefix(BOM)):
+    for block in blocks(as_hunks(reply.removeprefix(BOM), files)):
         reader.read(block)
     if not reader.sections:
         raise PatchError(f"The reply holds no diff. {_FORMAT}")
@@ -66,6 +67,9 @@ class _Reader:
         language, _, title = (block.label or "").replace(":", " ").partition(" ")
         named = self.caption = caption(title, self.files) or self.caption
         is_diff = language.lower() in ("diff", "patch", "udiff")
+        if fenced and not block.lines and not is_diff and (self.hunks or named):
+            # It may be a file's own fence that has ended the diff early, or stand for an empty file.
+            raise PatchError(f"The reply has an empty fenced block. {FENCE_ADVICE}")
         for line, following in zip(block.lines, [*block.lines[1:], ""], strict=False):
             if self._read_header(line, following):
                 continue
@@ -124,8 +128,10 @@ class _Reader:
         return (is_diff and under_header) or (line[0] in "+- " and (is_diff or under_header))
 
     def _starts_prose(self, hunk: Hunk, line: str, following: str) -> bool:
-        """Outside a fence, unmarked text ends a hunk, unless it may be the rest of a changed line."""
+        """Outside a fence, unmarked text ends a hunk, unless it may be a line that lost its marker."""
         if not hunk.lines or hunk.lines[-1].kind != CONTEXT:
+            return False
+        if hunk.lines[-1].text.strip() or _lacks_additions(hunk):
             return False
         if following.startswith(CONTEXT) and following.strip() in self.file_lines:
             return False
@@ -138,7 +144,7 @@ class _Reader:
         if (line[0] == REMOVED and line[1:].strip() in self.file_lines) or _STRAY.match(line):
             raise PatchError(
                 f"The line {quote(line)} looks like a change but is outside every hunk. {_FORMAT} "
-                "Start each line of a hunk, fences included, with ' ', '+' or '-'."
+                f"Start each line of a hunk with ' ', '+' or '-'. {FENCE_ADVICE}"
             )
         self.caption = caption(line, self.files)
         if self.caption and self.section and self.section.hunks:
@@ -188,3 +194,7 @@ def _append(hunk: Hunk, line: str) -> None:
 def _stops_short(hunk: Hunk) -> bool:
     ends_in_change = bool(hunk.lines) and hunk.lines[-1].kind != CONTEXT and not hunk.lines[-1].unterminated
     return ends_in_change and hunk.counts is not None and len(hunk.new) < hunk.counts[1]
+
+
+def _lacks_additions(hunk: Hunk) -> bool:
+    return hunk.counts is not None and hunk.counts[1] - hunk.counts[0] > len(hunk.new) - len(hunk.old)
