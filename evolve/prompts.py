@@ -4,6 +4,8 @@ from pathlib import Path
 
 import jinja2
 
+from evolve.text import chars_within, prompt_size
+
 
 class Prompts:
     def __init__(self, beside: str) -> None:
@@ -25,3 +27,11 @@ def shorten(text: str, most: int) -> str:
         return text
     half = max(most - 40, 2) // 2
     return f"{text[:half]}\n[... {len(text) - 2 * half} characters left out ...]\n{text[-half:]}"
+
+
+def shorten_to_fit(text: str, room: int) -> str:
+    """As `shorten`, for room that is counted by `prompt_size`."""
+    if prompt_size(text) <= room:
+        return text
+    half = min(chars_within(each, max(room - 40, 2) // 2) for each in (text, text[::-1]))
+    return shorten(text, min(2 * half + 40, len(text) - 1))

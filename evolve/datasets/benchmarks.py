@@ -1,7 +1,6 @@
 """Finds examples that overlap a benchmark, by shared runs of 13 words (Brown et al., 2020, appendix C)."""
 
 import hashlib
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -14,7 +13,6 @@ from evolve.documents.files import locate, walk
 from evolve.errors import EvolveError
 from evolve.tasks.autodata.draft import Draft, words
 
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")  # Chinese and Japanese: each character is a word
 _RUN = 13
 _QUOTED = 8  # a shorter text of at least this many words counts when the example holds all of it
 _SAME = 4  # and one of at least this many, when it is the question
@@ -64,7 +62,7 @@ def _hashes(texts: Iterable[str]) -> Iterator[int]:
 
 
 def _words(text: str) -> tuple[str, ...]:
-    return tuple(words(_UNSPACED.sub(r" \g<0> ", unicodedata.normalize("NFKC", tidy(text)))))
+    return tuple(words(unicodedata.normalize("NFKC", tidy(text))))
 
 
 def _runs(found: tuple[str, ...], length: int) -> Iterator[int]:

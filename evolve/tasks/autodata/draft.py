@@ -10,6 +10,7 @@ from evolve.documents import Document
 from evolve.documents.document import one_line, tidy
 from evolve.models.replies import explain
 from evolve.tasks.autodata.domain import Domain
+from evolve.text import spaced
 
 _REPORTS = r"(?:propos|show|report|claim|argu|f[io]u?nd|introduc|present|describ|conclud|observ|evaluat)"
 # Only what is surely a reference to the source: a question may be about paper, or about a book's authors.
@@ -96,7 +97,7 @@ def read_draft(given: object, domain: Domain, document: Document) -> Draft:
 
 
 def words(text: str) -> list[str]:
-    return re.findall(r"-?\d+(?:[.,/]\d+)*|\w+", text.casefold())
+    return re.findall(r"-?\d+(?:[.,/]\d+)*|\w+", spaced(text).casefold())
 
 
 def contains(text: str, phrase: str) -> bool:

@@ -14,6 +14,7 @@ from evolve.prompts import shorten
 from evolve.tasks.autodata.draft import Criterion, Draft, read_draft
 from evolve.tasks.autodata.referee import ACCEPTED, INVALID, Referee, Round
 from evolve.tasks.autodata.schemas import schema_problem
+from evolve.text import prompt_size
 
 _CHARS_PER_TOKEN = 4
 _MOST_KEPT = 6000  # characters, of something that was refused
@@ -104,13 +105,13 @@ class Episode:
             record |= {"prompt": shorten(prompt, _MOST_KEPT), "error": str(refusal)}
             raise
         record["reply"] = reply = json.dumps(answer, ensure_ascii=False) if schema else answer
-        self._chars += len(reply)
+        self._chars += prompt_size(reply)
         return answer
 
     async def _send(self, role: str, prompt: str, reading: str, schema: Any) -> Any:
         """What a provider would refuse is refused here, where it counts against the scaffold."""
         gateway = self._referee.gateway
-        size, room = len(prompt) + len(reading) + len(str(schema or "")), gateway.models[role].prompt_chars
+        size, room = prompt_size(f"{prompt}{reading}{schema or ''}"), gateway.models[role].prompt_chars
         if size > room:
             raise Refused(f"the request has {size:,} characters, and the {role} has room for {room:,}")
         if schema is not None and (problem := schema_problem(schema)):
