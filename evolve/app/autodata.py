@@ -8,6 +8,7 @@ from evolve.app.session import Session
 from evolve.documents import Corpus
 from evolve.errors import EvolveError
 from evolve.population.agents import Agent, load_agent, read_folder
+from evolve.population.folder import Folder
 from evolve.tasks.autodata.maths import require_math_verify
 from evolve.tasks.autodata.problem import AutodataSetup
 from evolve.tasks.autodata.task import AutodataTask
@@ -15,7 +16,9 @@ from evolve.tasks.problem import Problem
 
 
 def autodata_problem(config: Config) -> Problem:
-    return _setup(config).problem(open_corpus(config), starting_agent(config), config.split)
+    return _setup(config).problem(
+        open_corpus(config), starting_agent(config), config.split, Folder(config.folder)
+    )
 
 
 def open_task(session: Session, agent: Agent) -> AbstractAsyncContextManager[AutodataTask]:
@@ -26,9 +29,7 @@ def open_corpus(config: Config) -> Corpus:
     if not config.documents:
         raise EvolveError("no documents are given: add documents=PATH, for a file, a folder or a glob")
     room = min(model.prompt_chars for model in config.models_for(_setup(config).readers).values()) * 3 // 4
-    return Corpus(
-        config.documents, config.reader.model_copy(update={"max_chars": min(config.reader.max_chars, room)})
-    )
+    return Corpus(config.documents, config.reader, room)
 
 
 def starting_agent(config: Config) -> Agent:

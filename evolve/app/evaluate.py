@@ -15,7 +15,7 @@ from evolve.app.compose import compose
 from evolve.app.config import Config
 from evolve.app.session import Session, open_session
 from evolve.app.workspace import without_secrets
-from evolve.documents import Document
+from evolve.documents import Document, Groups, Spool
 from evolve.errors import EvolveError
 from evolve.evaluation.allowance import Allowance
 from evolve.evaluation.comparison import Arm, Comparison
@@ -49,16 +49,19 @@ def evaluate(
         for name in names
     }
     corpus = open_corpus(config)
-    documents = {document.fingerprint: document for document in corpus}
+    documents = Spool(corpus)
     if not any(each.startswith("name=") for each in overrides):
         config = config.model_copy(update={"name": _own_name(config, agents, documents)})
-    seen = documents.keys() & {key for agent in agents.values() for key in agent.memory.seen}
-    unseen = {key: documents[key] for key in sorted(documents.keys() - seen)}
+    groups = Groups(documents.headers.values())
+    seen = set().union(*(groups.seen(agent.memory.known) for agent in agents.values()))
+    unseen = sorted(groups.representatives - seen)
     if not unseen:
         raise EvolveError(f"these agents have seen all {len(documents)} documents: give others in documents=")
     notes = [note for name, agent in agents.items() for note in _differences(name, agent, config)]
     notes += [f"Skipped {corpus.skipped.summary()}"] if corpus.skipped.total else []
-    return asyncio.run(_Eval(config, agents, unseen, repeats, tell).run(len(seen), notes))
+    if copies := len(documents) - len(groups.representatives):
+        notes.append(f"Left out {copies:,} near-duplicates of other documents.")
+    return asyncio.run(_Eval(config, agents, documents, unseen, repeats, tell).run(len(seen), notes))
 
 
 @dataclass
@@ -66,6 +69,7 @@ class _Eval:
     config: Config
     agents: Mapping[str, Agent]
     documents: Mapping[str, Document]
+    unseen: Sequence[str]
     repeats: int
     tell: Callable[[str], None]
 
@@ -77,7 +81,7 @@ class _Eval:
         self._arms = [Arm(key, partial(files.__getitem__, key), incumbent=key == digests[0]) for key in files]
         self._positions = {name: list(files).index(key) for name, key in self._digests.items()}
         # Shuffled, since a cap may stop it part of the way through.
-        self._order = random.Random(self.config.seed).sample(list(self.documents), len(self.documents))
+        self._order = random.Random(self.config.seed).sample(self.unseen, len(self.unseen))
 
     async def run(self, seen: int, notes: list[str]) -> Scores:
         config = self.config

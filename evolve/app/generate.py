@@ -13,9 +13,11 @@ from evolve.datasets.benchmarks import Benchmarks
 from evolve.datasets.curation import Curator
 from evolve.datasets.generation import Generation
 from evolve.datasets.pace import max_round_cost
+from evolve.datasets.sides import Sides
 from evolve.datasets.store import DocumentStore
 from evolve.datasets.tasks import DatasetTask
 from evolve.documents import Corpus, Document
+from evolve.documents.formats.base import Unreadable
 from evolve.errors import EvolveError
 from evolve.evaluation.allowance import Allowance
 from evolve.evaluation.evaluator import Evaluator
@@ -68,6 +70,10 @@ async def _generate(
             try:
                 stopped = await generation.make(kept_agent.files, documents)
             finally:
+                for source in generation.sides.left_out:
+                    corpus.skipped.add(
+                        source, Unreadable("duplicate", "like documents in both train and test")
+                    )
                 journal.note(
                     "skipped", {"counts": corpus.skipped.counts, "summary": corpus.skipped.summary()}
                 )
@@ -99,7 +105,9 @@ def _assemble(
         jobs=jobs,
         commit=str(agent.commit),
         split_seed=config.split.seed,
-        seen=set(agent.memory.seen),
+        sides=Sides(
+            journal, agent.memory, config.split.seed, config.generate.test_share, open_corpus(config)
+        ),
         round_cost=max_round_cost(session.gateway, config.domain),
         rounds=config.domain.rounds,
     )

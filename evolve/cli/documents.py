@@ -36,10 +36,9 @@ def execute(arguments: Namespace) -> None:
         print(f"{'id':{width}}  {'split':10}  {'length':>9}      title")
         for each in listed:
             cut = "cut" if each.cut else ""
-            print(
-                plain(
-                    f"{each.id:{width}}  {each.split or '-':10}  {each.length:9,} {cut:3}  {each.title[:80]}"
-                )
+            title = (
+                f"(near-duplicate of {each.near_duplicate_of})" if each.near_duplicate_of else each.title[:80]
             )
+            print(plain(f"{each.id:{width}}  {each.split or '-':10}  {each.length:9,} {cut:3}  {title}"))
     for note in notes:
         print(plain(note), file=sys.stderr)

@@ -4,12 +4,13 @@ import asyncio
 import heapq
 import math
 import time
-from collections.abc import Iterable, Set
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from evolve.datasets.examples import episode_key
 from evolve.datasets.pace import EPISODE_CAUTION, SAMPLE_CAUTION, Pace, Reserve, scaled
 from evolve.datasets.settings import GenerateSettings
+from evolve.datasets.sides import Sides
 from evolve.datasets.store import DocumentStore, draw
 from evolve.documents import Document
 from evolve.evaluation.evaluator import Evaluator
@@ -32,7 +33,7 @@ class Generation:
     jobs: Jobs
     commit: str
     split_seed: int
-    seen: Set[str]  # by the search that made the agent
+    sides: Sides
     round_cost: Cost  # at most
     rounds: int
     kept: int = field(init=False)
@@ -81,11 +82,9 @@ class Generation:
             if (key := document.fingerprint) not in opened:
                 if stop := await self._wait_for_room(pace, making=True):
                     return stop
-                for_test = (
-                    key not in self.seen and draw(self.split_seed, "test", key) < self.settings.test_share
-                )
-                opened.add(document, "test" if for_test else "train")
-                self._start(pace, self._episode(key), agent)
+                if side := self.sides.place(document):
+                    opened.add(document, side)
+                    self._start(pace, self._episode(key), agent)
             if time.monotonic() - yielded > _YIELD_EVERY:
                 await asyncio.sleep(0)
                 yielded = time.monotonic()

@@ -37,6 +37,8 @@ class Document:
     fingerprint: str
     """Identifies the whole text, wherever it was cut."""
     full_length: int
+    sketch: str = ""
+    """Of the whole text, to find its near-duplicates."""
 
     @property
     def cut(self) -> bool:

@@ -15,6 +15,7 @@ from evolve.population.patch import PatchError, check_path
 from evolve.population.repository import Files, Repository
 
 MEMORY_FILE = ".evolve.json"  # carries the memory when a scaffold is written out to a folder
+SKETCH = "sketch/"  # before a fingerprint, the key of that document's sketch in a journal
 _MOST_BYTES, _MOST_FILES = 10_000_000, 10_000
 
 
@@ -23,6 +24,12 @@ class Memory:
     seen: list[str] = field(default_factory=list)  # fingerprints of the documents that shaped the agent
     solvers: dict[str, str] = field(default_factory=dict)  # the models that it evolved against
     simulated: bool = False
+    sketches: dict[str, str] = field(default_factory=dict)  # of those seen, to know their other versions
+
+    @property
+    def known(self) -> dict[str, str]:
+        """Each document seen, with its sketch if there is one."""
+        return {key: self.sketches.get(key, "") for key in self.seen}
 
 
 @dataclass(frozen=True)
@@ -62,8 +69,10 @@ def memory_of(folder: Folder) -> Memory:
     with closing(Journal(folder.journal)) as journal:
         inherited = Memory(**journal.fact("memory", {}))
         models = journal.fact("settings", {}).get("models", {})
+        seen = sorted({*inherited.seen, *journal.evaluations.items_seen()})
         return Memory(
-            seen=sorted({*inherited.seen, *journal.evaluations.items_seen()}),
+            seen=seen,
+            sketches=inherited.sketches | {key: kept for key in seen if (kept := journal.fact(SKETCH + key))},
             solvers={role: models[role]["model"] for role in ("weak", "strong") if role in models},
             simulated=inherited.simulated or journal.fact("simulated", False),
         )

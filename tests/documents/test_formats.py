@@ -11,7 +11,9 @@ import pyarrow.parquet
 import pytest
 
 from evolve.documents import Corpus, ReaderSettings
+from evolve.documents.document import fingerprint
 from evolve.errors import EvolveError
+from tests.pdfs import draw, pdf
 
 RECORDS = [
     {"id": "a", "title": "Café", "text": 'One, "two";\nthree.'},
@@ -128,6 +130,16 @@ SECTIONS = "## Method\n\nOne.\n\nTwo."
             "T",
             f"Brief.\n\n{SECTIONS}",
         ),
+        (
+            {
+                "paper_id": "7",
+                "metadata": {"title": "T", "abstract": "Brief."},
+                "latex_parse": None,
+                "grobid_parse": {"body_text": BODY},
+            },
+            "T",
+            f"Brief.\n\n{SECTIONS}",
+        ),
     ],
 )
 def test_paper_corpora(read, record, title, text):
@@ -223,6 +235,78 @@ def test_docx_reads_with_changes_accepted(read):
     assert (document.title, document.text) == ("Name", "# Name\n\nIt is 10^6\n\n| a | b |\n\nA note.")
 
 
+def docx(body):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("word/document.xml", f'<w:document xmlns:w="w" xmlns:m="m">{body}</w:document>')
+    return file.getvalue()
+
+
+def word_row(*cells):
+    return (
+        "<w:tr>"
+        + "".join(f"<w:tc><w:tcPr>{span}</w:tcPr><w:p>{text}</w:p></w:tc>" for text, span in cells)
+        + "</w:tr>"
+    )
+
+
+SPANS = """<table><tr><th>Shelf</th><th colspan="2">Lamp</th></tr>
+<tr><td rowspan="2">Top</td><td>Red</td><td rowspan="2">5</td></tr><tr><td>Blue</td></tr></table>"""
+WORD_SPANS = (
+    word_row(("Shelf", ""), ("Lamp", '<w:gridSpan w:val="2"/>'))
+    + word_row(("Top", '<w:vMerge w:val="restart"/>'), ("Red", ""), ("5", '<w:vMerge w:val="restart"/>'))
+    + word_row(("", "<w:vMerge/>"), ("Blue", ""), ("", "<w:vMerge/>"))
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "unrepaired"),
+    [
+        ("a.html", SPANS, "| Shelf | Lamp |\n| Top | Red | 5 |\nBlue"),
+        (
+            "a.xml",
+            f"<article><body>{SPANS}</body></article>",
+            "| Shelf | Lamp |\n| Top | Red | 5 |\nBlue",
+        ),
+        ("a.docx", docx(f"<w:tbl>{WORD_SPANS}</w:tbl>"), "| Shelf | Lamp |\n| Top | Red | 5 |\n| | Blue | |"),
+    ],
+    ids=["html", "jats", "docx"],
+)
+def test_a_spanned_cell_fills_its_places_and_leaves_the_fingerprint_alone(read, name, content, unrepaired):
+    [document] = read(name, content)
+    assert document.text == "| Shelf | Lamp | Lamp |\n| Top | Red | 5 |\n| Top | Blue | 5 |"
+    assert document.fingerprint == fingerprint(unrepaired)
+
+
+def test_an_article_in_a_spanned_cell_is_not_repeated(read):
+    [document] = read("a.html", f"<table><tr><td>Menu<td colspan=2>Start. {'word ' * 100}</table>")
+    assert document.text.count("Start.") == 1
+
+
+def test_spans_cannot_fill_the_memory(read):
+    with pytest.raises(EvolveError, match="oversized"):
+        list(read("a.html", "<table><tr>" + "<td colspan=99 rowspan=9999>x" * 50 + "<tr>" * 9999))
+
+
+def test_a_binomial_is_no_division(read):
+    parts = '<m:fPr><m:type m:val="noBar"/></m:fPr><m:num>n+1</m:num><m:den>2</m:den>'
+    [word] = read("a.docx", docx(f"<w:p><m:d><m:e><m:f>{parts}</m:f></m:e></m:d></w:p>"))
+    [page] = read("a.html", '<math>(<mfrac linethickness="0pt"><mn>5</mn><mn>2</mn></mfrac>)</math>')
+    assert (word.text, page.text) == ("((n+1) choose 2)", "$(5 choose 2)$")
+    assert word.fingerprint == fingerprint("((n+1)/(2))")
+
+
+def test_latex_follows_every_way_to_name_a_part(tmp_path):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "main.tex").write_text(
+        "\\documentclass{article}\\begin{document}\\input a \\import{parts/}{b}"
+    )
+    for name, text in {"a": "One.", "parts/b": "Two. \\input{c}", "parts/c": "Three."}.items():
+        (tmp_path / f"{name}.tex").write_text(text)
+    corpus = Corpus([str(tmp_path)], ReaderSettings(min_chars=1))
+    assert ([each.text for each in corpus], corpus.skipped) == (["One. Two. Three."], [])
+
+
 def test_a_latex_project_is_one_document(tmp_path):
     files = {
         "paper/main.tex": r"""\documentclass{article}\newcommand{\ours}{Porter\xspace}
@@ -232,36 +316,17 @@ def test_a_latex_project_is_one_document(tmp_path):
 \input{intro}\input{../private}\input{main}
 \begin{thebibliography}{9}A book\end{thebibliography}\end{document}Notes""",
         "paper/intro.tex": r"\section*{Why}\label{s}\ours{} saves 5\% of \emph{all} $\frac{a}{b}$ \odd. % no",
-        "paper/loose.tex": r"\section{Alone} A body with no preamble.",
+        "paper/unused.tex": "A part that nothing brings in.",
+        "loose.tex": r"\section{Alone} A body with no preamble.",
         "private.tex": "private",
     }
     (tmp_path / "paper").mkdir()
     for name, text in files.items():
         (tmp_path / name).write_text(text)
-    documents = Corpus([str(tmp_path / "paper")], ReaderSettings(min_chars=1))
+    documents = Corpus([str(tmp_path / "paper"), str(tmp_path / "loose.tex")], ReaderSettings(min_chars=1))
     assert [(each.title, each.text) for each in documents] == [
         ("On Porter", "# On Porter\n\n## Why\n\nPorter saves 5% of all $\\frac{a}{b}$ \\odd."),
         ("loose", "## Alone\n\nA body with no preamble."),
-    ]
-
-
-def pdf(*pages):
-    """A PDF whose pages are drawn by the given operators."""
-    setup = "/MediaBox[0 0 600 800]/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
-    kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(pages)))
-    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>"]
-    for page in pages:
-        objects += [
-            f"<</Type/Page/Parent 2 0 R{setup}/Contents {len(objects) + 2} 0 R>>",
-            f"<</Length {len(page)}>>stream\n{page}\nendstream",
-        ]
-    body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF"
-
-
-def draw(lines, x=50, first_row=0):
-    return [
-        f"BT /F 10 Tf {x} {750 - 12 * row} Td ({line}) Tj ET\n" for row, line in enumerate(lines, first_row)
     ]
 
 
@@ -293,3 +358,35 @@ def test_a_scan_is_named(read):
     image = "q 600 0 0 800 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 /F /AHx ID 80> EI Q\n"
     with pytest.raises(EvolveError, match=r"1 scanned \(.*a.pdf.*OCR"):
         list(read("a.pdf", pdf(image + draw(["Scanned by a phone"])[0])))
+
+
+@pytest.mark.parametrize(
+    ("drawn", "text"),
+    [
+        (r"(The \034rst \035ask is e\036cient, not o\033.) Tj", "The first flask is efficient, not off."),
+        (r"(The \014rst \015ask is e\016cient, not o\013.) Tj", "The first flask is efficient, not off."),
+        ("(Rate 10) Tj /F 8 Tf 4 Ts (-3) Tj /F 12 Tf 0 Ts ( in 2020.) Tj", "Rate 10^{-3} in 2020."),
+        ("(Some CO) Tj /F 8 Tf -2 Ts (2) Tj /F 12 Tf 0 Ts ( in A4.) Tj", "Some CO_{2} in A4."),
+    ],
+)
+def test_pdf_ligatures_and_raised_numbers_are_kept(read, drawn, text):
+    assert [each.text for each in read("a.pdf", pdf(f"BT /F 12 Tf 50 700 Td {drawn} ET"))] == [text]
+
+
+def test_a_pdf_title_is_all_the_lines_in_the_largest_type(read):
+    title = draw(["Counting Lamps With"], first_row=2, size=18) + draw(
+        ["Small Mirrors"], first_row=4, size=18
+    )
+    stamp = ["BT /F 20 Tf 0 1 -1 0 30 200 Tm (arXiv:0000.00000v1) Tj ET"]
+    [document] = read("a.pdf", pdf("".join(draw(["A Journal"]) + title + draw(["We count."], 50, 6) + stamp)))
+    assert document.title == "Counting Lamps With Small Mirrors"
+
+
+@pytest.mark.parametrize(("heading", "size"), [("A Proofs", 12), ("Appendix A", 10)])
+def test_a_pdf_loses_its_references_and_keeps_its_appendix(read, heading, size):
+    body = ["References", "are counted in this paper.", *(f"Step {word}." for word in "abcdefghijklmnop")]
+    cited = ["7 References", "A. Lamp. 2001. On light.", "A Survey of Wicks", "B. Wick. 1999a. On oil."]
+    appendix = draw([heading], size=size) + draw(["As shown in 2001."], first_row=2)
+    [document] = read("a.pdf", pdf("".join(draw([*body, *cited])), "".join(appendix)))
+    assert document.text.splitlines() == [*body, heading, "As shown in 2001."]
+    assert document.fingerprint == fingerprint("".join([*body, *cited, heading, "As shown in 2001."]))

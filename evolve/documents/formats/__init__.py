@@ -4,9 +4,11 @@ import gzip
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 
+from evolve.decoding import open_text
 from evolve.documents.formats.base import Found, Unreadable, explain
 
 # Readers are named, not imported, so that a library is loaded only for a corpus that needs it.
@@ -27,6 +29,7 @@ _MANY_RECORDS = {  # (file, text_key) -> Iterator[Found]
 }
 _READERS = {suffix: name for name, suffixes in (_ONE_DOCUMENT | _MANY_RECORDS).items() for suffix in suffixes}
 _NEED_SEEKING = (".docx", ".pdf", ".parquet")
+_PREAMBLE = re.compile(r"(?m)^[^%\n]*\\document(?:class|style)(?![^\n]*\{(subfiles|standalone)\})")
 _INSTEAD = {
     **dict.fromkeys((".doc", ".odt", ".rtf"), "save it as .docx"),
     **dict.fromkeys((".xls", ".xlsx", ".ods"), "save it as CSV UTF-8"),
@@ -57,10 +60,10 @@ def read(path: Path, text_key: str | None) -> Iterator[Found]:
         yield explain(error)
 
 
-def may_be_a_part(path: Path) -> bool:
-    """Whether this is LaTeX that is not a whole document, so that another file may bring it in."""
-    if path.suffix.lower() != ".tex" or not os.access(path, os.R_OK) or not path.is_file():
+def is_whole_latex(path: Path) -> bool:
+    """Whether a .tex file is a document of its own, and not a part for another file to bring in."""
+    if not os.access(path, os.R_OK) or not path.is_file():
         return False
-    with path.open("rb") as file:
-        opening = file.read(2**16)
-    return not re.search(rb"(?m)^[^%\n]*\\documentclass(?![^\n]*\{(subfiles|standalone)\})", opening)
+    with path.open("rb") as file, suppress(UnicodeError):
+        return bool(_PREAMBLE.search(open_text(file).read(2**16)))
+    return False

@@ -12,7 +12,9 @@ MAX_CHARS = 20_000_000
 MAX_BYTES = 64 * 2**20
 """Of one record, or of one file that is parsed whole, after decompression."""
 
-Cause = Literal["scanned", "empty", "short", "broken", "oversized", "unsupported", "ambiguous", "duplicate"]
+Cause = Literal[
+    "scanned", "empty", "short", "broken", "oversized", "unsupported", "ambiguous", "duplicate", "leftover"
+]
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,9 @@ class Extract:
     """Where it is in a file of many records, such as ":12"."""
     parts: frozenset[Path] = frozenset()
     """The files that it was put together from."""
+    unrepaired: str = ""
+    """The text before repairs, such as filling spanned cells, if it had any. This is what is fingerprinted,
+    so that a new repair leaves a document known to the populations and agents that have used it."""
 
 
 @dataclass

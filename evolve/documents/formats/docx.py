@@ -6,7 +6,8 @@ from zipfile import ZipFile
 
 from evolve.documents.formats import markup
 from evolve.documents.formats.base import Extract, read_bytes
-from evolve.documents.formats.markup import Element, each
+from evolve.documents.formats.markup import Element, attribute, each
+from evolve.documents.formats.repairs import repair
 
 _RULES = {
     **each("del moveFrom instrText Fallback pPr tblPrEx posOffset align pctWidth pctHeight", None),
@@ -19,6 +20,7 @@ _RULES = {
     "sup": markup.script("^"),
     "num": lambda _, pieces: f"({markup.flat(pieces)})/",
     "den": lambda _, pieces: f"({markup.flat(pieces)})",
+    "stack": markup.stack,
     "rad": lambda _, pieces: f"√({markup.flat(pieces)})",
     "d": lambda _, pieces: f"({markup.flat(pieces)})",
     "nary": lambda element, pieces: (_value(element, "{*}naryPr/{*}chr") or "∫") + markup.flat(pieces),
@@ -42,7 +44,7 @@ def read_docx(file: IO[bytes]) -> Extract:
         raise ValueError("a zip archive with no Word document in it")
     # A style's id is in the author's language; its name is always in English.
     style_names = {
-        _attribute(style, "styleId"): _value(style, "{*}name").lower()
+        attribute(style, "styleId"): _value(style, "{*}name").lower()
         for style in ([] if styles is None else styles.iter("{*}style"))
     }
     titles = []
@@ -59,9 +61,15 @@ def read_docx(file: IO[bytes]) -> Extract:
         return (markup.item if listed else markup.block)(element, pieces)
 
     rules = {**_RULES, "p": paragraph, "r": _run}
-    text = "\n\n".join(markup.to_text(part, rules) for part in (body, *notes))
+    parts = [part for part in (body, *notes) if part is not None]
+
+    def render() -> str:
+        return "\n\n".join(markup.to_text(part, rules) for part in parts)
+
+    unrepaired = render()
+    text = render() if sum(map(repair, parts)) else unrepaired
     titles.append("" if properties is None else properties.findtext("{*}title", ""))
-    return Extract(text, titles[0])
+    return Extract(text, titles[0], unrepaired=unrepaired)
 
 
 def _part(archive: ZipFile, pattern: str) -> Element | None:
@@ -85,8 +93,4 @@ def _run(element: Element, pieces: list[str]) -> str:
 
 def _value(element: Element, path: str) -> str:
     found = element.find(path)
-    return "" if found is None else _attribute(found, "val")
-
-
-def _attribute(element: Element, name: str) -> str:
-    return next((value for key, value in element.items() if key.endswith("}" + name)), "")
+    return "" if found is None else attribute(found, "val")

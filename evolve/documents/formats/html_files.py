@@ -9,6 +9,7 @@ from evolve.decoding import decode
 from evolve.documents.formats import markup
 from evolve.documents.formats.base import Extract, read_bytes
 from evolve.documents.formats.markup import Element, each
+from evolve.documents.formats.repairs import repair
 
 _DECLARES_ENCODING = re.compile(rb"<meta[^<>]{1,200}charset", re.IGNORECASE)
 _FURNITURE = (
@@ -44,7 +45,9 @@ def read_html(file: IO[bytes]) -> Extract:
         markup.to_text(content.find(".//h1"), markup.COMMON),
         page.findtext(".//title"),
     ]
-    return Extract(markup.to_text(content, _RULES), next(filter(None, titles), ""))
+    unrepaired = markup.to_text(content, _RULES)
+    text = markup.to_text(content, _RULES) if repair(content) else unrepaired
+    return Extract(text, next(filter(None, titles), ""), unrepaired=unrepaired)
 
 
 def _content(page: Element) -> Element:

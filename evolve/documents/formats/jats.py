@@ -8,6 +8,7 @@ from evolve.decoding import decode
 from evolve.documents.formats import markup
 from evolve.documents.formats.base import Extract, Found, Unreadable, read_bytes
 from evolve.documents.formats.markup import Element, each
+from evolve.documents.formats.repairs import repair
 
 
 def _title(element: Element, pieces: list[str]) -> str:
@@ -48,9 +49,14 @@ def read_jats(file: IO[bytes], _text_key: str | None) -> Iterator[Found]:
         raise Unreadable("unsupported", f"XML that holds <{markup.name(root)}> and no JATS article")
     for number, article in enumerate(articles, 1):
         title = markup.to_text(article.find("{*}front//{*}title-group/{*}article-title"), markup.COMMON)
-        parts = [markup.to_text(part, _RULES) for path in _PARTS for part in article.iterfind(path)]
-        text = "\n\n".join([markup.heading(1, [title]), *parts])
-        yield Extract(text, title, place=f"#{number}" if len(articles) > 1 else "")
+        unrepaired = _render(article, title)
+        text = _render(article, title) if repair(article) else unrepaired
+        yield Extract(text, title, place=f"#{number}" if len(articles) > 1 else "", unrepaired=unrepaired)
+
+
+def _render(article: Element, title: str) -> str:
+    parts = [markup.to_text(part, _RULES) for path in _PARTS for part in article.iterfind(path)]
+    return "\n\n".join([markup.heading(1, [title]), *parts])
 
 
 def _as_utf8(data: bytes) -> bytes:

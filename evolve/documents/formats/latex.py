@@ -17,6 +17,9 @@ _COMMENT = re.compile(
     re.MULTILINE,
 )
 _INPUT = re.compile(r"\\(?:input|include|subfile)\s*\{([^{}\n]{1,200})\}")
+_OTHER_INPUT = re.compile(
+    r"\\(?:sub)?import\*?\{([^{}\n]{0,200})\}\{([^{}\n]{1,200})\}|\\input +([\w./-]{1,200})"
+)
 _OPTIONS = r"\*?(?:\[[^\[\]]{0,300}\])?"
 _DEFINITION = r"(?:(?:re)?newcommand|providecommand|def)\*?\s*+\{?\s*+(\\[A-Za-z]++)\s*+\}?"
 _LAYOUT = re.compile(
@@ -29,9 +32,18 @@ _LONGEST_MACRO = 200
 
 
 def read_latex(file: IO[bytes]) -> Extract:
-    main = Path(file.name).resolve()
+    main, source = Path(file.name).resolve(), read_text(file)
     parts = {main}
-    source = _with_inputs(read_text(file), main.parent, parts)
+    plain = _with_inputs(source, main.parent, parts, repair=False)
+    title, text = _, unrepaired = _render(plain)
+    if _OTHER_INPUT.search(plain):
+        parts = {main}
+        title, text = _render(_with_inputs(source, main.parent, parts, repair=True))
+    return Extract(text, title or Path(file.name).stem, parts=frozenset(parts), unrepaired=unrepaired)
+
+
+def _render(source: str) -> tuple[str, str]:
+    """The title and the text."""
     macros = {match[1]: body for match, body, _ in _commands(source, _DEFINITION)}
     source = _expand(_replace(source, _DEFINITION, lambda *_: ""), macros)
     title = next((_plain(body) for _, body, _ in _commands(source, f"title{_OPTIONS}")), "")
@@ -47,26 +59,32 @@ def read_latex(file: IO[bytes]) -> Extract:
     text = _replace(text, "(?:emph|textit|textbf|textsc|texttt)", lambda _, words: words)
     text = re.sub(r"(?m)^(#+ .*\n)\s+", r"\1\n", text)
     text = re.sub(r"(?<![\\/])~", " ", text).replace(r"\%", "%")
-    return Extract(
-        f"# {title}\n\n{text}" if title else text, title or Path(file.name).stem, parts=frozenset(parts)
-    )
+    return title, f"# {title}\n\n{text}" if title else text
 
 
-def _with_inputs(source: str, folder: Path, parts: set[Path]) -> str:
-    """Bring in each .tex file once, and only from the paper's own folder."""
+def _with_inputs(source: str, folder: Path, parts: set[Path], repair: bool, near: Path | None = None) -> str:
+    """Bring in each .tex file once, and only from the paper's own folder.
+
+    `repair` adds the rarer ways to name one, under which a name may also be relative to `near`.
+    """
 
     def load(match: re.Match[str]) -> str:
-        path = (folder / f"{match[1].strip().removesuffix('.tex')}.tex").resolve()
-        if path in parts or not (path.is_relative_to(folder) and path.is_file()):
+        name = f"{match[1].strip().removesuffix('.tex')}.tex"
+        paths = ((start / name).resolve() for start in (folder, near or folder))
+        path = next((each for each in paths if each.is_relative_to(folder) and each.is_file()), None)
+        if path is None or path in parts:
             return ""
         parts.add(path)
         with path.open("rb") as file:
-            text = _with_inputs(read_text(file), folder, parts)
+            text = _with_inputs(read_text(file), folder, parts, repair, path.parent if repair else None)
         return text.rpartition(r"\begin{document}")[2].partition(r"\end{document}")[0]
 
     if len(source) > MAX_CHARS:
         raise too_many_chars()
-    return _INPUT.sub(load, _COMMENT.sub(lambda match: "" if match["hidden"] else match[0], source))
+    source = _COMMENT.sub(lambda match: "" if match["hidden"] else match[0], source)
+    if repair:
+        source = _OTHER_INPUT.sub(lambda m: rf"\input{{{Path(m[1] or '', m[2] or m[3])}}}", source)
+    return _INPUT.sub(load, source)
 
 
 def _expand(source: str, macros: dict[str, str]) -> str:

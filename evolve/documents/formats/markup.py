@@ -37,6 +37,11 @@ def name(element: Element) -> str:
     return str(element.tag).rpartition("}")[2].rpartition(":")[2]
 
 
+def attribute(element: Element, key: str) -> str:
+    """An attribute in any namespace."""
+    return next((value for full, value in element.items() if full.endswith("}" + key)), "")
+
+
 def to_text(element: Element | None, rules: Mapping[str, Rule | None]) -> str:
     """An element whose rule is None is dropped, and one that has no rule is replaced by its contents."""
     text = "" if element is None else _render(element, rules)
@@ -107,6 +112,12 @@ def template(pattern: str) -> Rule:
     return lambda _, pieces: pattern % tuple([*pieces[1::2], "", "", ""][: pattern.count("%s")])
 
 
+def stack(_: Element, pieces: list[str]) -> str:
+    """Its brackets are the file's own, so a binomial reads (n choose k)."""
+    parts = [flat([piece]) for piece in pieces[1::2]]
+    return " choose ".join(part if part.isalnum() else f"({part})" for part in parts)
+
+
 def _math(element: Element, pieces: list[str]) -> str:
     return f"${element.get('alttext') or flat(pieces)}$"
 
@@ -120,6 +131,7 @@ COMMON: dict[str, Rule | None] = {
     "mfrac": template(r"\frac{%s}{%s}"),
     "mroot": template("(%s)^{1/%s}"),
     "msqrt": lambda _, pieces: rf"\sqrt{{{flat(pieces)}}}",
+    "stack": stack,
     "math": _math,
     "sub": script("_"),
     "sup": script("^"),

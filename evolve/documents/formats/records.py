@@ -10,7 +10,7 @@ from evolve.documents.formats.base import Extract, Found, Unreadable, explain
 _TEXT_KEYS = (
     *("text", "full_text", "content.text", "body.text", "pdf_parse.body_text", "latex_parse.body_text"),
     *("body_text", "content", "contents", "page_content", "body", "markdown", "document", "article"),
-    *("passage", "plain_text"),
+    *("passage", "plain_text", "grobid_parse.body_text"),
 )
 _ABSTRACT_KEYS = ("abstract", "pdf_parse.abstract", "latex_parse.abstract")
 _TITLE_KEYS = ("title", "metadata.title")
@@ -24,9 +24,10 @@ def from_record(record: object, text_key: str | None, place: str) -> Found:
         return Unreadable("broken", "neither a record nor a text", place)
     try:
         text = _text(record, text_key)
+        whole = text if text_key else _with_abstract(record, text)
     except (Unreadable, RecursionError, Undecodable) as error:
         return explain(error, place)
-    return Extract(text, _label(record, _TITLE_KEYS), _label(record, _ID_KEYS), place)
+    return Extract(whole, _label(record, _TITLE_KEYS), _label(record, _ID_KEYS), place, unrepaired=text)
 
 
 def names_text(columns: Iterable[str], text_key: str | None) -> bool:
@@ -56,6 +57,14 @@ def _text(record: Mapping[Any, Any], text_key: str | None) -> str:
             # S2ORC lists paragraphs, and keeps the abstract apart from them.
             return f"{abstract}\n\n{text}" if isinstance(body, list) else text
     return abstract
+
+
+def _with_abstract(record: Mapping[Any, Any], text: str) -> str:
+    """S2ORC of 2019 keeps the abstract in places of its own."""
+    if "grobid_parse" not in record or any(map(_prose, _values(record, _ABSTRACT_KEYS))):
+        return text
+    abstracts = map(_prose, _values(record, ("metadata.abstract", "grobid_parse.abstract")))
+    return f"{next(filter(None, abstracts), '')}\n\n{text}"
 
 
 def _prose(value: object) -> str:

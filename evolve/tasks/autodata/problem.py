@@ -1,20 +1,22 @@
 """Sets up the data-generating task: documents, domain and agent."""
 
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
-from evolve.documents import Corpus, SplitSettings, split_documents
+from evolve.documents import Corpus, SplitSettings
 from evolve.errors import EvolveError
-from evolve.journal import Item, digest
+from evolve.journal import digest
 from evolve.population.agents import Agent, read_folder
+from evolve.population.folder import Folder
 from evolve.population.patch import PatchError
 from evolve.population.repository import Files
 from evolve.tasks.autodata.domain import Domain
 from evolve.tasks.autodata.review import review
 from evolve.tasks.autodata.sandbox import Sandbox
+from evolve.tasks.autodata.selection import select_documents
 from evolve.tasks.autodata.task import AutodataTask
 from evolve.tasks.problem import Problem, Resources
 
@@ -34,30 +36,18 @@ class AutodataSetup:
         """The baseline, with the files of the domain's folder laid over it."""
         return Agent({**baseline, **{path: text for path, text in self._files.items() if path != "brief.md"}})
 
-    def problem(self, corpus: Corpus, agent: Agent, split: SplitSettings) -> Problem:
-        documents = {document.fingerprint: document for document in corpus}
-        splits = split_documents(documents, split.seed, set(agent.memory.seen), split.sizes)
-        items = [
-            Item(id=key, split=name, name=documents[key].id, title=documents[key].title)
-            for name, keys in vars(splits).items()
-            for key in keys
-        ]
-        used = {item.id: documents[item.id] for item in items}
-        notices = [f"Skipped {corpus.skipped.summary()}"] if corpus.skipped.total else []
-        if cut := sum(document.cut for document in used.values()):
-            notices.append(
-                f"{cut} of {len(used)} documents are cut to fit (reader.max_chars, or a model's context)"
-            )
+    def problem(self, corpus: Corpus, agent: Agent, split: SplitSettings, folder: Folder) -> Problem:
+        selection = select_documents(corpus, agent.memory, split, folder)
         return Problem(
             agent=agent,
-            items=items,
-            values=used,
-            open_task=partial(self.open_task, agent=agent),
+            items=selection.items,
+            values=selection.documents,
+            open_task=partial(self._open_search, agent=agent, facts=selection.facts),
             roles=self.domain.roles,
             sections=("documents", "domain", "reader", "split"),
-            contents={"documents": digest(" ".join(sorted(documents))), "domain": digest(self._brief)},
-            notices=notices,
-            review=partial(review, documents=used),
+            contents={"documents": selection.digest, "domain": digest(self._brief)},
+            notices=selection.notices,
+            review=partial(review, documents=selection.documents),
         )
 
     @asynccontextmanager
@@ -69,6 +59,14 @@ class AutodataSetup:
             except PatchError as error:
                 raise EvolveError(f"agent: {error}") from None
             yield task
+
+    def _open_search(
+        self, resources: Resources, agent: Agent, facts: Mapping[str, str]
+    ) -> AbstractAsyncContextManager[AutodataTask]:
+        with resources.journal.transaction():
+            for key, value in facts.items():
+                resources.journal.note(key, value)
+        return self.open_task(resources, agent)
 
     @property
     def _brief(self) -> str:

@@ -5,7 +5,7 @@ import io
 import json
 import random
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import suppress
 from itertools import combinations, islice
 from pathlib import Path
 from typing import Any
@@ -51,10 +51,9 @@ def command_items(
 
 def began_with_every_row(folder: Folder) -> bool:
     """A search that took totals and units for items must keep them, or its splits would change."""
-    if not folder.journal.exists():
-        return False
-    with closing(Journal(folder.journal)) as journal:
+    with suppress(EvolveError), Journal.snapshot(folder.journal) as journal:  # a new run has no journal
         return bool(journal.mutants.baseline()) and not journal.fact(DATA_ROWS_ONLY)
+    return False
 
 
 def read_items(

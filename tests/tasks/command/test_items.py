@@ -2,8 +2,9 @@ import pytest
 
 from evolve import EvolveError
 from evolve.documents import SplitSettings
-from evolve.tasks.command.items import command_items, read_items
+from evolve.tasks.command.items import DATA_ROWS_ONLY, command_items, read_items
 from tests.command_support import write
+from tests.support import change, rows
 
 SPLIT = SplitSettings(seed=0, sizes=None)
 
@@ -60,7 +61,7 @@ ROWS = "red;1.200,5;3\nblue;2;4\ngreen;0,5;8\n"
 
 
 @pytest.mark.parametrize(
-    ("rows", "skipped"),
+    ("body", "skipped"),
     [
         (f"{ROWS}Total;1.203;15", "line 5 (totals)"),
         (f"{ROWS};1203,0;\nAverage:;401;5", "line 5 (totals), line 6 (totals)"),
@@ -69,16 +70,37 @@ ROWS = "red;1.200,5;3\nblue;2;4\ngreen;0,5;8\n"
         (ROWS.replace("green", "Subtotal;;7\ngreen"), "line 4 (totals)"),
     ],
 )
-def test_totals_and_units_are_no_items(tmp_path, rows, skipped):
-    write(tmp_path, {"clean.csv": f"lamp;mass;speed\n{ROWS}", "a.csv": f"lamp;mass;speed\n{rows}"})
+def test_totals_and_units_are_no_items(tmp_path, body, skipped):
+    write(tmp_path, {"clean.csv": f"lamp;mass;speed\n{ROWS}", "a.csv": f"lamp;mass;speed\n{body}"})
     notices = []
     assert read_items(tmp_path / "a.csv", notices.append) == read_items(tmp_path / "clean.csv")
     assert notices == [f"Skipped rows of a.csv that are no items: {skipped}."]
 
 
 @pytest.mark.parametrize(
-    "rows", ["a,1\nb,2\nc,3", "total,1\nb,2\nc,4", "a,none\nb,2\nc,4", "sum,1\nmean,2\nsum,3", "a,1\nb,2\n,9"]
+    "body", ["a,1\nb,2\nc,3", "total,1\nb,2\nc,4", "a,none\nb,2\nc,4", "sum,1\nmean,2\nsum,3", "a,1\nb,2\n,9"]
 )
-def test_an_item_that_only_resembles_a_summary_is_kept(tmp_path, rows):
-    write(tmp_path, {"a.csv": f"q,a\n{rows}"})
+def test_an_item_that_only_resembles_a_summary_is_kept(tmp_path, body):
+    write(tmp_path, {"a.csv": f"q,a\n{body}"})
     assert len(read_items(tmp_path / "a.csv")) == 3
+
+
+def test_a_search_that_began_with_a_totals_row_keeps_its_items(evolve, tmp_path, monkeypatch):
+    table = "lamp,hours\n" + "".join(f"lamp {n},{n}\n" for n in range(12)) + "Total,66\n"
+    write(tmp_path, {"a.csv": table, "repo/knob.py": "GAIN = 8.0\n"})
+    task = (
+        "task=command",
+        "agent=repo",
+        "task.command=echo 1",
+        "task.editable=[knob.py]",
+        "task.items=a.csv",
+    )
+    command = ("run", *task, "task.sandbox=false", "models=simulated", "search=paper", "search.minibatch=1")
+    assert "line 14 (totals)" in evolve(*command, "name=new", "budget.evaluations=14").err
+    with monkeypatch.context() as earlier:
+        earlier.setattr("evolve.tasks.command.items.summary_rows", lambda rows: {})
+        evolve(*command, "name=old", "budget.evaluations=14")
+    change("populations/old", ("DELETE FROM facts WHERE key = ?", (DATA_ROWS_ONLY,)))
+    for name, count in ("new", 12), ("old", 13):
+        evolve(*command, f"name={name}", "budget.evaluations=16")
+        assert len(rows(f"populations/{name}", "SELECT id FROM items")) == count
