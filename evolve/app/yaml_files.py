@@ -29,6 +29,8 @@ class _UserFiles(FileConfigSource):
             stream = io.StringIO(text := decode(path.read_bytes()))
             stream.name = str(path)  # for YAML's messages
             header = self._get_header_dict(_BEFORE_HEADER.sub("", text))
+            if config_path.startswith("experiment/"):
+                header["package"] = header["package"] or "_global_"  # no other package has a meaning
             return ConfigResult(self.provider, f"file://{self.path}", OmegaConf.load(stream), header)
         except (ValueError, OSError) as error:
             raise EvolveError(f"cannot read {path}: {str(error).splitlines()[0]}") from None
