@@ -18,7 +18,7 @@ _BINS = 128
 _SHINGLE = 24  # bytes of letters and digits: five English words, or eight Chinese characters
 _MULTIPLIERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93], np.uint64)
 _ASCII_SYMBOLS = bytes(code for code in range(128) if not chr(code).isalnum())
-_OTHER_SYMBOLS = re.compile(r"[^\x00-\x7f\w]")
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 _BATCH = 512  # sketches that are compared one by one, before they are indexed
 _MOST_PER_BAND = 16  # or thousands of copies of one text would take quadratic time
 
@@ -28,7 +28,7 @@ Signature = NDArray[np.uint16]
 def sketch(text: str) -> str:
     """Spaces and punctuation are ignored, as formats differ in them. Empty for a text of a few words."""
     if not text.isascii():
-        text = _OTHER_SYMBOLS.sub("", unicodedata.normalize("NFKC", text))
+        text = _BEYOND_ASCII.sub(_plain_letters, text)
     letters = text.casefold().encode().translate(None, _ASCII_SYMBOLS)
     if (count := len(letters) - _SHINGLE + 1) < 1:
         return ""
@@ -37,7 +37,7 @@ def sketch(text: str) -> str:
         hashes ^= np.ndarray(count, "<u8", letters, offset=8 * part, strides=(1,))
         hashes *= multiplier
         hashes ^= hashes >> np.uint64(32)
-    least = np.full(_BINS, np.iinfo(np.uint64).max)
+    least = np.full(_BINS, np.iinfo(np.uint64).max, np.uint64)
     np.minimum.at(least, (hashes >> np.uint64(57)).astype(np.intp), hashes)
     return base64.b64encode((~least).astype("<u2").tobytes()).decode()  # 0 marks an empty bin
 
@@ -102,6 +102,10 @@ def group_near_duplicates(sketches: Mapping[str, str]) -> dict[str, str]:
         parent.update(dict.fromkeys(roots, min(roots, key=position.__getitem__)))
         index.add(key, each)
     return {key: root(key) for key in sketches}
+
+
+def _plain_letters(run: re.Match[str]) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", run[0])))
 
 
 def _signature(sketch: str) -> Signature:
