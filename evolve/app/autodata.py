@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from evolve.app.bundled import BASELINE_AGENT, CONF
@@ -17,10 +18,13 @@ from evolve.tasks.autodata.maths import require_math_verify
 from evolve.tasks.autodata.problem import AutodataSetup
 from evolve.tasks.autodata.task import AutodataTask
 from evolve.tasks.problem import Problem
+from evolve.text import prompt_size
 
 
 def autodata_problem(config: Config) -> Problem:
-    problem = _setup(config).problem(open_corpus(config), starting_agent(config), config.split)
+    problem = _setup(config).problem(
+        open_corpus(config), starting_agent(config), config.split, Folder(config.folder)
+    )
     require_same_text(config, problem.values.values())
     return replace(problem, notices=[*problem.notices, *domain_warning(config, problem.agent)])
 
@@ -32,25 +36,30 @@ def open_task(session: Session, agent: Agent) -> AbstractAsyncContextManager[Aut
 def open_corpus(config: Config) -> Corpus:
     if not config.documents:
         raise EvolveError("no documents are given: add documents=PATH, for a file, a folder or a glob")
-    return Corpus(config.documents, config.reader.model_copy(update={"max_chars": most_chars(config)}))
+    return Corpus(config.documents, config.reader, document_room(config))
 
 
-def most_chars(config: Config, limits: Mapping[str, Mapping[str, int]] | None = None) -> int:
-    """Where documents are cut, to fit each model that reads them. `limits` replace a role's settings."""
+def document_room(config: Config, limits: Mapping[str, Mapping[str, int]] | None = None) -> int:
+    """The `prompt_size` of a text that fits each model that reads it. `limits` replace a role's settings."""
     readers = config.models_for(_setup(config).readers)
     models = [model.model_copy(update=(limits or {}).get(role)) for role, model in readers.items()]
-    return min(config.reader.max_chars, min(model.prompt_chars for model in models) * 3 // 4)
+    return min(model.prompt_chars for model in models) * 3 // 4
 
 
 def require_same_text(config: Config, documents: Iterable[Document]) -> None:
     """A model's limits may change in a continued run, unless that moves the cut in one of its documents."""
-    before, now = most_chars(config, _earlier_limits(Folder(config.folder))), most_chars(config)
-    if before != now and any(document.full_length > min(before, now) for document in documents):
-        raise EvolveError(
-            f"cannot continue {config.folder}: its documents were cut at {before:,} characters, and would "
-            f"now be cut at {now:,}. Restore context_tokens less max_tokens for the "
-            f"{', '.join(_setup(config).readers)}, or choose another name"
-        )
+    before = document_room(config, _earlier_limits(Folder(config.folder)))
+    if before == document_room(config):
+        return
+    long = {each.fingerprint: each.text for each in documents if each.cut or prompt_size(each.text) > before}
+    corpus = Corpus(config.documents, config.reader, before)
+    for earlier in chain(corpus, corpus.leftovers()) if long else ():
+        if (text := long.get(earlier.fingerprint, earlier.text)) != earlier.text:
+            raise EvolveError(
+                f"cannot continue {config.folder}: it read {len(earlier.text):,} characters of {earlier.id}, "
+                f"and would now read {len(text):,}. Restore context_tokens less max_tokens for the "
+                f"{', '.join(_setup(config).readers)}, or choose another name"
+            )
 
 
 def domain_warning(config: Config, agent: Agent) -> list[str]:

@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager
 from itertools import chain
 
-from evolve.app.autodata import cot_agent, domain_warning, most_chars, open_corpus, open_task, starting_agent
+from evolve.app.autodata import (
+    cot_agent,
+    document_room,
+    domain_warning,
+    open_corpus,
+    open_task,
+    starting_agent,
+)
 from evolve.app.config import Config
 from evolve.app.session import Session, open_session
 from evolve.datasets.agent import keep_agent
@@ -13,9 +20,11 @@ from evolve.datasets.benchmarks import Benchmarks
 from evolve.datasets.curation import Curator
 from evolve.datasets.generation import Generation
 from evolve.datasets.pace import max_round_cost
+from evolve.datasets.sides import Sides
 from evolve.datasets.store import DocumentStore
 from evolve.datasets.tasks import DatasetTask
 from evolve.documents import Corpus, Document
+from evolve.documents.formats.base import Unreadable
 from evolve.errors import EvolveError
 from evolve.evaluation.allowance import Allowance
 from evolve.evaluation.evaluator import Evaluator
@@ -66,6 +75,10 @@ async def _generate(
             try:
                 stopped = await generation.make(kept_agent.files, documents)
             finally:
+                for source in generation.sides.left_out:
+                    corpus.skipped.add(
+                        source, Unreadable("duplicate", "like documents in both train and test")
+                    )
                 journal.note(
                     "skipped", {"counts": corpus.skipped.counts, "summary": corpus.skipped.summary()}
                 )
@@ -80,7 +93,7 @@ def _assemble(
     config, journal = session.config, session.journal
     curator = Curator(journal, benchmarks)
     curator.catch_up(forget=config.generate.forget_benchmarks)
-    allowance, opened = Allowance(session.budget, journal), DocumentStore(journal, most_chars(config))
+    allowance, opened = Allowance(session.budget, journal), DocumentStore(journal, document_room(config))
     evaluator = Evaluator(
         DatasetTask(task, curator, journal),
         opened,
@@ -99,7 +112,9 @@ def _assemble(
         jobs=jobs,
         commit=str(agent.commit),
         split_seed=config.split.seed,
-        seen=set(agent.memory.seen),
+        sides=Sides(
+            journal, agent.memory, config.split.seed, config.generate.test_share, open_corpus(config)
+        ),
         round_cost=max_round_cost(session.gateway, config.domain),
         rounds=config.domain.rounds,
     )

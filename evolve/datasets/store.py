@@ -1,12 +1,12 @@
 """The documents that a data set has opened. They stay in the journal, so none is held in memory."""
 
-import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
 from evolve.documents import Document
 from evolve.documents.document import shorten
 from evolve.journal import Item, Journal, digest
+from evolve.text import chars_within
 
 
 def draw(seed: int, purpose: str, fingerprint: str) -> float:
@@ -15,9 +15,9 @@ def draw(seed: int, purpose: str, fingerprint: str) -> float:
 
 
 class DocumentStore(Mapping[str, Document]):
-    def __init__(self, journal: Journal, most_chars: int = sys.maxsize) -> None:
-        """A document that was opened for a model with a larger context is cut again, to `most_chars`."""
-        self._journal, self._most_chars = journal, most_chars
+    def __init__(self, journal: Journal, room: int | None = None) -> None:
+        """A document that was opened for a model with a larger context is cut again, to fit `room`."""
+        self._journal, self._room = journal, room
 
     def add(self, document: Document, split: str) -> None:
         journal, key = self._journal, document.fingerprint
@@ -28,7 +28,10 @@ class DocumentStore(Mapping[str, Document]):
     def __getitem__(self, key: str) -> Document:
         if not (stored := self._journal.fact(f"document/{key}")):
             raise KeyError(key)
-        return Document(**stored | {"text": shorten(self._journal.text(stored["text"]), self._most_chars)})
+        text = self._journal.text(stored["text"])
+        if self._room:
+            text = shorten(text, chars_within(text, self._room))
+        return Document(**stored | {"text": text})
 
     def __contains__(self, key: object) -> bool:
         return key in self._journal.items

@@ -12,6 +12,7 @@ Element = etree._Element
 Rule = Callable[[Element, list[str]], str]
 """Makes an element's text from the pieces in it: its children's texts and what lies between them."""
 
+XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 _SPACE = re.compile(r"\s+")
 _INDENT = "\x01"  # stands for a space that must survive; XML cannot hold it
 
@@ -34,6 +35,11 @@ def refuse_if_too_big(parser: etree.XMLParser | etree.HTMLParser) -> None:
 def name(element: Element) -> str:
     """A tag without its namespace or prefix."""
     return str(element.tag).rpartition("}")[2].rpartition(":")[2]
+
+
+def attribute(element: Element, key: str) -> str:
+    """An attribute in any namespace."""
+    return next((value for full, value in element.items() if full.endswith("}" + key)), "")
 
 
 def to_text(element: Element | None, rules: Mapping[str, Rule | None]) -> str:
@@ -106,6 +112,12 @@ def template(pattern: str) -> Rule:
     return lambda _, pieces: pattern % tuple([*pieces[1::2], "", "", ""][: pattern.count("%s")])
 
 
+def stack(_: Element, pieces: list[str]) -> str:
+    """Its brackets are the file's own, so a binomial reads (n choose k)."""
+    parts = [flat([piece]) for piece in pieces[1::2]]
+    return " choose ".join(part if part.isalnum() else f"({part})" for part in parts)
+
+
 def _math(element: Element, pieces: list[str]) -> str:
     return f"${element.get('alttext') or flat(pieces)}$"
 
@@ -119,6 +131,7 @@ COMMON: dict[str, Rule | None] = {
     "mfrac": template(r"\frac{%s}{%s}"),
     "mroot": template("(%s)^{1/%s}"),
     "msqrt": lambda _, pieces: rf"\sqrt{{{flat(pieces)}}}",
+    "stack": stack,
     "math": _math,
     "sub": script("_"),
     "sup": script("^"),

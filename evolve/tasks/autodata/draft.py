@@ -10,7 +10,8 @@ from evolve.documents import Document
 from evolve.documents.document import one_line, tidy
 from evolve.models.replies import explain
 from evolve.tasks.autodata.domain import Domain
-from evolve.tasks.autodata.matching import UNSPACED, contains
+from evolve.tasks.autodata.matching import contains
+from evolve.text import UNSPACED, spaced
 
 _REPORTS = r"(?:propos|show|report|claim|argu|f[io]u?nd|introduc|present|describ|conclud|observ|evaluat)"
 # Only what is surely a reference to the source: a question may be about paper, or about a book's authors.
@@ -87,7 +88,7 @@ def read_draft(given: object, domain: Domain, document: Document) -> Draft:
 
 
 def words(text: str) -> list[str]:
-    return re.findall(r"-?\d+(?:[.,/]\d+)*|\w+", text.casefold())
+    return re.findall(r"-?\d+(?:[.,/]\d+)*|\w+", spaced(text).casefold())
 
 
 def _lengths(draft: Draft, domain: Domain, document: Document) -> str | None:

@@ -6,8 +6,8 @@ from collections.abc import Set
 from itertools import pairwise
 
 from evolve.tasks.autodata import vocabulary
+from evolve.text import UNSPACED
 
-UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")  # Chinese and Japanese: each character is a word
 _CHINESE_NUMBER = re.compile("[〇零一二两三四五六七八九十百千万亿]+")
 _WORD = re.compile(r"(?<!\w)-\d+(?:[.,/]\d+)*|\d+(?:[.,/]\d+)*|\w+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?![a-z\d])|[。！？]|\n\n")
