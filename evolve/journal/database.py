@@ -1,17 +1,34 @@
 """The connection to SQLite, for this package's queries alone."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterator, Sized
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
+import psutil
+
 from evolve.errors import EvolveError
 from evolve.journal.records import Record
 
 FORMAT = 2
 StorageError = sqlite3.OperationalError  # such as a full disk
+_NETWORK_DISKS = (
+    "nfs",
+    "cifs",
+    "smb",
+    "lustre",
+    "gpfs",
+    "beegfs",
+    "ceph",
+    "gluster",
+    "weka",
+    "panfs",
+    "sshfs",
+    "9p",
+)
 R = TypeVar("R", bound=Record)
 
 sqlite3.register_converter("JSON", json.loads)
@@ -52,6 +69,8 @@ def placeholders(values: Sized) -> str:
 def connect(path: Path, *, writable: bool) -> Database:
     """A writer creates a new journal's tables, or migrates an earlier format. A later one is refused."""
     uri = f"{path.resolve().as_uri()}?mode={'rwc' if writable else 'ro'}"
+    if not writable and _read_only_and_at_rest(path):
+        uri += "&immutable=1"  # a reader of WAL would have to create files beside it
     try:
         db = Database(uri, uri=True, isolation_level=None, detect_types=sqlite3.PARSE_DECLTYPES, timeout=30)
         version = db.value("PRAGMA user_version")
@@ -60,7 +79,9 @@ def connect(path: Path, *, writable: bool) -> Database:
     if version > FORMAT:
         raise EvolveError(f"{path} has format {version}, and this evolve reads {FORMAT}: upgrade evolve")
     if writable:
-        db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        # WAL needs memory that all readers share, which machines on a network disk do not have.
+        mode = "DELETE" if _on_network_disk(path) else "WAL"
+        db.executescript(f"PRAGMA journal_mode = {mode}; PRAGMA synchronous = NORMAL")
     if version == 0 and not writable:
         raise EvolveError(f"{path} is empty: its run has not started")
     if writable and version < FORMAT:
@@ -70,3 +91,17 @@ def connect(path: Path, *, writable: bool) -> Database:
         script = "".join((Path(__file__).parent / name).read_text() for name in names)
         db.executescript(f"BEGIN; {script} PRAGMA user_version = {FORMAT}; COMMIT")
     return db
+
+
+def _read_only_and_at_rest(path: Path) -> bool:
+    """A writer keeps a -wal file for as long as it runs, and a -journal file while it writes."""
+    locked = not os.access(path.parent, os.W_OK, effective_ids=True)
+    return locked and not any(Path(f"{path}-{suffix}").exists() for suffix in ("wal", "journal"))
+
+
+def _on_network_disk(path: Path) -> bool:
+    mounts = [
+        each for each in psutil.disk_partitions(all=True) if path.resolve().is_relative_to(each.mountpoint)
+    ]
+    nearest = max(reversed(mounts), key=lambda each: len(each.mountpoint), default=None)
+    return bool(nearest and nearest.fstype.removeprefix("fuse.").startswith(_NETWORK_DISKS))

@@ -20,3 +20,11 @@ def test_objects_are_gits_own_and_packed_ones_leave_no_process_behind(tmp_path):
     assert packed.subject(second) == "Second  é"
     assert (packed.ref_names(), packed.ref_targets()) == (["main"], {packed.current_branch: second})
     assert set(psutil.Process().children()) <= before
+
+
+def test_a_users_default_hash_does_not_reach_the_repository(tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_DEFAULT_HASH", "sha256")
+    repository = Repository(tmp_path / "agent", create=True)
+    commit = repository.commit(repository.write_tree(FILES), [], "First")
+    repository.git("update-ref", "refs/heads/main", commit)
+    assert repository.ref_targets() == {"refs/heads/main": commit}
