@@ -23,7 +23,9 @@ def open_backend(name: str) -> Backend:
         try:
             from evolve.models.local import LocalModels
         except ModuleNotFoundError as error:
-            raise EvolveError(f"local models need {error.name}: pip install '.[local]'") from None
+            raise EvolveError(
+                f"local models need {error.name}: in evolve's checkout, pip install '.[local]'"
+            ) from None
         return LocalModels()
     from evolve.models.remote import RemoteModels
 

@@ -72,7 +72,7 @@ def connect(settings: RaySettings) -> Iterator[Cluster]:
     try:
         import ray
     except ImportError:
-        raise EvolveError("executor=ray needs Ray: pip install 'autodata-evolve[ray]'") from None
+        raise EvolveError("executor=ray needs Ray: in evolve's checkout, pip install '.[ray]'") from None
     ours = not ray.is_initialized()
     try:
         if ours:

@@ -27,7 +27,9 @@ _FORMULA = re.compile(r"(?:[0-9 .+\-*/^_!(){}\[\]]|[a-zA-Z](?![a-zA-Z])){1,200}"
 
 def require_math_verify() -> None:
     if not find_spec("math_verify"):
-        raise EvolveError("domain.scoring=math needs math-verify: pip install 'autodata-evolve[science]'")
+        raise EvolveError(
+            "domain.scoring=math needs math-verify: in evolve's checkout, pip install '.[science]'"
+        )
 
 
 async def same_formula(reference: str, answer: str) -> bool:
