@@ -1,6 +1,6 @@
 """Dollars per accepted example: the published order, and what each saving adds. All of it is simulated.
 
-Run it as `python -m benchmarks.cost`. Prices are those of models=simulated, which follow models=openai.
+Run it as `python -m benchmarks.cost`. Prices are those of models=simulated, which are like OpenAI's.
 """
 
 import asyncio

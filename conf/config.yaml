@@ -50,6 +50,8 @@ models:
     api_base: null
     api_key_env: null
     temperature: null
+    reasoning_effort: null
+    service_tier: null
     max_tokens: null
     context_tokens: null
     timeout: null

@@ -1,5 +1,5 @@
-# The paper's models. OpenRouter's prices vary by route, so each price here is a ceiling, not a list price:
-# OpenRouter is told to use no costlier route, and the dollars shown are an upper bound.
+# The paper's models, but with the smallest Qwen3.5 that OpenRouter serves. Prices vary by route, so each here is
+# a ceiling: it is reserved, and OpenRouter is told to use no costlier route. What OpenRouter charges is booked.
 default:
   model: openrouter/moonshotai/kimi-k2.6
   api_key_env: OPENROUTER_API_KEY
@@ -8,5 +8,5 @@ default:
   price: [1.5, 6]
   extra_body: &ceiling
     provider: {max_price: {prompt: "${....price.0}", completion: "${....price.1}"}}
-weak: {model: openrouter/qwen/qwen3.5-4b, temperature: 1.0, price: [0.3, 1], extra_body: *ceiling}
+weak: {model: openrouter/qwen/qwen3.5-9b, temperature: 1.0, price: [0.3, 1], extra_body: *ceiling}
 strong: {model: openrouter/qwen/qwen3.5-397b-a17b, temperature: 1.0, price: [1, 5], extra_body: *ceiling}

@@ -1,5 +1,5 @@
 # @package _global_
-# A deterministic stand-in for dry runs. Its dollars are imaginary, at prices like those of models=openai.
+# A deterministic stand-in for dry runs. Its dollars are imaginary, at prices like OpenAI's.
 models:
   orchestrator: {model: simulated/orchestrator}
   challenger: {model: simulated/challenger}

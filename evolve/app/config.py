@@ -18,7 +18,15 @@ from evolve.tasks.autodata.domain import Domain
 from evolve.tasks.cluster import LocalSettings, RaySettings
 from evolve.tasks.command.settings import CommandSettings
 
-_TIED_TO_PROVIDER = ("api_base", "api_key_env", "price", "extra_body", "concurrency")
+_TIED_TO_PROVIDER = (
+    "api_base",
+    "api_key_env",
+    "price",
+    "extra_body",
+    "concurrency",
+    "reasoning_effort",
+    "service_tier",
+)
 
 
 class AutodataSettings(Settings):
@@ -101,7 +109,11 @@ class Config(Settings):
             shared = {key: value for key, value in shared.items() if key not in _TIED_TO_PROVIDER}
         elif own.get("api_base", shared.get("api_base")) != shared.get("api_base"):
             shared.pop("api_key_env", None)
+        given = shared | own
+        # A preset gives it by model, so that it does not pass to a model that the user puts in its place.
+        if isinstance(efforts := given.get("reasoning_effort"), dict):
+            given["reasoning_effort"] = efforts.get(given["model"])
         try:
-            return ModelSettings.model_validate(shared | own)
+            return ModelSettings.model_validate(given)
         except ValidationError as error:
             raise EvolveError(f"bad value for models.{role}.{explain(error)}") from None

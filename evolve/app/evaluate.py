@@ -29,7 +29,7 @@ from evolve.tasking import Jobs
 
 _BUILT_IN = {"baseline": starting_agent, "cot": cot_agent}
 _SECTIONS = ("domain", "reader", "task")
-_MODEL_IDENTITY = {"model", "api_base", "temperature", "max_tokens", "extra_body"}
+_MODEL_IDENTITY = {"model", "api_base", "temperature", "reasoning_effort", "max_tokens", "extra_body"}
 _UPDATES = 10  # lines of progress in a whole run
 _AHEAD = 4  # rows queued for each slot, so that none waits for a slow run
 

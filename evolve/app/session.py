@@ -36,7 +36,7 @@ async def open_session(
 ) -> AsyncIterator[Session]:
     """`sections` are the top-level keys that this kind of run depends on. Only those are stored and held."""
     caps, folder = config.caps, Folder(config.folder)
-    roster = Roster(config.models_for(roles), caps)
+    roster = Roster(config.models_for(roles), caps, flex=kind == "dataset")
     _require_binding_cap(config, roster)
     settings: dict[str, Any] = {
         "kind": kind,

@@ -18,7 +18,7 @@ MAY_CHANGE = re.compile(
     r"(name|populations|documents|agent|concurrency|search\.parallel|(default_)?budget\..*"
     r"|task\.(read|write|env|gpus|sandbox|network)|generate\.(examples|pilot|sample|sample_share|benchmarks)"
     r"|models\.\w+\.(api_base|api_key_env|timeout|patience|concurrency|context_tokens|structured|price.*"
-    r"|extra_body\.provider\.max_price\.\w+))"
+    r"|service_tier|extra_body\.provider\.max_price\.\w+))"
 )
 
 
@@ -63,7 +63,9 @@ def _changed(journal: Journal, settings: dict[str, Any], contents: Mapping[str, 
         if new != old and not grown and not MAY_CHANGE.fullmatch(key):
             return f"{key} was {old} and is now {new}"
     for key in now.keys() - before.keys():
-        free_form = key.startswith("domain.accept.") or ".extra_body." in key
+        free_form = (
+            key.startswith("domain.accept.") or ".extra_body." in key or key.endswith(".reasoning_effort")
+        )
         if before and free_form and now[key] is not None and not MAY_CHANGE.fullmatch(key):
             return f"{key} is new"
     for key, digest in journal.fact("contents", {}).items():

@@ -35,10 +35,16 @@ class RoleUse:
 
 
 class Calls(Queries):
-    def answered(self, key: str, max_tokens: int) -> Call | None:
-        """The reply to replay. One that was cut off at a lower limit does not count."""
+    def answered(self, key: str, max_tokens: int, prompt: list[tuple[str, str]] | None = None) -> Call | None:
+        """The reply to replay. One to another prompt, or cut off at a lower limit, does not count."""
         where = "key = ? AND reply IS NOT NULL AND (status != 'cut off' OR max_tokens >= ?)"
-        return self._db.find(Call, where, key, max_tokens)
+        calls = list(self._db.select(Call, where, key, max_tokens))
+        return next((call for call in calls if prompt in (None, list(map(tuple, call.prompt)))), None)
+
+    def has_answer(self, question: str) -> bool:
+        """Whether any sample of it, keyed `question#N`, could be used."""
+        where = "key > ? AND key < ? AND status = 'ok' AND reply != ''"
+        return bool(self._db.find(Call, where, f"{question}#", f"{question}$"))
 
     def cost(self) -> Cost:
         return self._cost("1")

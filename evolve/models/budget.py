@@ -52,14 +52,17 @@ class Budget:
                 self._settled.clear()
                 await self._settled.wait()
             self.check()
-            self._reserved += most
-            self._open += 1
+            self._hold(most)
 
     def settle(self, reserved: Cost, actual: Cost) -> None:
         self._open -= 1
         self._reserved = self._reserved - reserved if self._open else Cost()
         self.spent += actual
         self._settled.set()
+
+    def _hold(self, most: Cost) -> None:
+        self._reserved += most
+        self._open += 1
 
     def _passed_by(self, cost: Cost) -> str | None:
         return next((name for name in ("usd", "tokens") if getattr(cost, name) > self.cap(name)), None)

@@ -32,6 +32,10 @@ class Endpoint:
             self._busy -= 1
             self._freed.set()
 
+    @property
+    def failing(self) -> bool:
+        return self._failing_since is not None
+
     def succeeded(self) -> None:
         self.successes += 1
         self.limit = min(self.limit + 1, self.most)

@@ -7,20 +7,33 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from evolve.models.latex import ADVICE, restore_latex
+
 M = TypeVar("M", bound=BaseModel)
 
 MAX_REPLY_CHARS = 2_000_000
 _MAX_OPENINGS = 50  # prose before the JSON may hold braces, but not without end
 _OPENING = re.compile(r'\{\s*"')
+_BLOCKS = re.compile(r"\s*(<think>.*?</think>\s*)*", re.DOTALL)
+_JSON_START = re.compile(r'\s*(```(json)?\s*)?\{\s*"')
+_QUOTE = re.compile(r'(?<!\\)"')
 
 
 def strip_reasoning(text: str) -> str:
-    """Drop a leading <think> block, even one that the chat template opened or that never closes."""
-    opened = text.lstrip().startswith("<think>")
+    """Drop leading <think> blocks, even one that the chat template opened or that never closes."""
+    if text.lstrip().startswith("<think>") or closes_reasoning(text):
+        answer = _BLOCKS.sub("", text.partition("</think>")[2], count=1)
+        return "" if answer.startswith("<think>") else answer
+    return text
+
+
+def closes_reasoning(text: str) -> bool:
+    """Whether it ends a <think> block that it did not open. A tag in backticks or in JSON is only quoted."""
     thought, closed, answer = text.partition("</think>")
-    if closed and (opened or ("<think>" not in thought and answer.startswith("\n"))):
-        return answer.lstrip()
-    return "" if opened else text
+    if not closed or "<think>" in thought:
+        return False
+    in_json = _JSON_START.match(thought) and len(_QUOTE.findall(thought)) % 2
+    return answer.startswith("\n") or not (in_json or (thought.endswith("`") and answer.startswith("`")))
 
 
 def json_object(text: str) -> dict[str, Any]:
@@ -32,17 +45,20 @@ def json_object(text: str) -> dict[str, Any]:
             break
         try:
             found, position = decoder.raw_decode(text, opening.start())
+            source = text[opening.start() : position]
         except RecursionError:
             raise ValueError("the JSON is nested too deeply") from None
         except json.JSONDecodeError as error:
             # Do not fall back on an object inside or before a broken one: it would be the wrong answer.
             following = text.find("\n\n", error.pos)
-            found, position = f"the JSON is broken: {error}", len(text) if following < 0 else following
+            found = f"the JSON is broken: {error}" + (f"; {ADVICE}" if "escape" in error.msg else "")
+            position = len(text) if following < 0 else following
     else:
         raise ValueError("the reply holds too many JSON objects")
     if isinstance(found, str):
         raise ValueError(found)
-    return found
+    restored = restore_latex(source)
+    return found if restored == source else dict(decoder.decode(restored))
 
 
 def explain(error: ValidationError) -> str:

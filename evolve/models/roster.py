@@ -9,12 +9,17 @@ from evolve.models.settings import BudgetSettings, ModelSettings
 
 
 class Roster:
-    def __init__(self, models: Mapping[str, ModelSettings], caps: BudgetSettings) -> None:
+    def __init__(self, models: Mapping[str, ModelSettings], caps: BudgetSettings, flex: bool = False) -> None:
+        """`flex` makes the half-price tier the default, for OpenAI's models that have it."""
         self.backends = {name: open_backend(name) for name in set(map(backend_name, models.values()))}
         self.models: dict[str, ModelSettings] = {}
         for role, model in models.items():
             listed = self.backends[backend_name(model)].prepare(role, model)
             self.models[role] = model.model_copy(update={"price": model.price or listed})
+            # Elsewhere, or at a price of the user's own, a flex call cannot be booked at its true price.
+            has_flex = model.provider == "openai" and not model.price and listed and listed.offers("flex")
+            if flex and has_flex and not model.tier:
+                self.models[role] = self.models[role].model_copy(update={"service_tier": "flex"})
             if caps.usd and not self.models[role].price:
                 raise EvolveError(
                     f"budget.usd cannot be held, because the price of {model.model} is unknown: set "
@@ -27,4 +32,4 @@ class Roster:
 
     @property
     def free(self) -> bool:
-        return not any(model.price and model.price.of(1, 1) for model in self.models.values())
+        return all(model.free for model in self.models.values())

@@ -1,12 +1,14 @@
 """Which model plays each role, and what a run may spend."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from evolve.settings import Settings
 
 ROLES = ("orchestrator", "challenger", "verifier", "weak", "strong", "judge", "analyzer", "implementer")
+_SLOWEST = 10  # tokens a second that a busy server may fall to
+_QUEUE_SECONDS, _FLEX_QUEUE_SECONDS = 300, 900
 
 
 class Price(Settings):
@@ -24,7 +26,18 @@ class Price(Settings):
             given = [given, given]
         return dict(zip(cls.model_fields, given, strict=False)) if isinstance(given, list) else given
 
-    def of(self, input_tokens: int, output_tokens: int, cached: int = 0, written: int = 0) -> float:
+    def offers(self, tier: str) -> bool:
+        """Whether this service tier has rates of its own."""
+        return False
+
+    def of(
+        self,
+        input_tokens: int,
+        output_tokens: int,
+        cached: int = 0,
+        written: int = 0,
+        tier: str | None = None,
+    ) -> float:
         return (
             max(input_tokens - cached - written, 0) * self.input
             + cached * (self.input if self.cached is None else self.cached)
@@ -38,9 +51,11 @@ class ModelSettings(Settings):
     api_base: str | None = None
     api_key_env: str | None = None
     temperature: NonNegativeFloat | None = None
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    service_tier: Literal["default", "flex", "priority"] | None = None
     max_tokens: PositiveInt = 8192
     context_tokens: PositiveInt = 100_000
-    timeout: PositiveFloat = 600
+    timeout: PositiveFloat | None = None
     patience: PositiveFloat = 120  # seconds of nothing but failures before the run stops
     concurrency: PositiveInt | None = None
     price: Price | None = None
@@ -54,6 +69,30 @@ class ModelSettings(Settings):
     @property
     def endpoint(self) -> str:
         return self.api_base or self.provider
+
+    @property
+    def effort(self) -> str | None:
+        """`extra_body` may hold it too, and only an argument is translated for the provider."""
+        return self.extra_body.get("reasoning_effort") or self.reasoning_effort
+
+    @property
+    def tier(self) -> str | None:
+        return self.service_tier or self.extra_body.get("service_tier")
+
+    @property
+    def costliest_tier(self) -> str | None:
+        """A provider may serve a flex call at the standard tier, and one on `auto` at any."""
+        return {"flex": None, "auto": "priority"}.get(self.tier or "", self.tier)
+
+    @property
+    def free(self) -> bool:
+        """Also true if the price is unknown."""
+        return not (self.price and (self.price.input or self.price.output))
+
+    @property
+    def seconds_allowed(self) -> float:
+        queue = _FLEX_QUEUE_SECONDS if self.tier == "flex" else _QUEUE_SECONDS
+        return self.timeout or max(queue + self.max_tokens / _SLOWEST, 600)
 
     @property
     def prompt_chars(self) -> int:

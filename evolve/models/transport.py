@@ -1,96 +1,98 @@
-"""Gets one reply: within the budget and the endpoint's limit, through outages, and into the journal."""
+"""Gets one reply, within the endpoint's limit and through outages."""
 
 import asyncio
 import random
+from collections import Counter
 from dataclasses import replace
+from uuid import uuid4
 
 from evolve.errors import EvolveError, Unresolved
-from evolve.journal import Call, Cost, Journal
-from evolve.models.backend import Backend, Request, Transient
-from evolve.models.budget import Budget
+from evolve.journal import Call
+from evolve.models.backend import Message, Request, Stopped, TimedOut, Transient, Unbilled
 from evolve.models.endpoint import Endpoint
-from evolve.models.replies import MAX_REPLY_CHARS, strip_reasoning
+from evolve.models.meter import Meter
 from evolve.models.secrets import public_address
-from evolve.models.settings import Price
+from evolve.models.settings import ModelSettings
+from evolve.prompts import Prompts
 
+PROMPTS = Prompts(__file__)
 _STRIKES = 8  # failures of one call while its endpoint answers others
-_LONGEST_BACKOFF, _LONGEST_RETRY_AFTER = 10.0, 900.0
-_TEMPLATE_TOKENS = 600  # what a chat template or a provider may add to a prompt
-_FREE = Price(input=0, output=0)
+_MOST_ATTEMPTS: dict[type, int] = {TimedOut: 2, Stopped: 5}  # each of these is paid for
+_FLEX_ATTEMPTS, _FLEX_BACKOFF = 3, 2.0
+_FIRST_BACKOFF, _LONGEST_BACKOFF, _LONGEST_RETRY_AFTER = 0.25, 10.0, 900.0
+
+
+def tiny_request(model: ModelSettings, role: str, in_full: bool = False) -> Request:
+    # A thinking budget must fit in `max_tokens`, and Claude's effort may become one.
+    has_budget = "budget" in str(model.extra_body).lower() or (model.effort and "claude" in model.model)
+    most = model.max_tokens if in_full or has_budget else min(model.max_tokens, 256)
+    messages = [Message(role="user", content=PROMPTS.render("check"))]
+    return Request(_without_flex(model).model_copy(update={"max_tokens": most}), messages, role=role)
 
 
 class Transport:
-    def __init__(self, backend: Backend, endpoint: Endpoint, budget: Budget, journal: Journal) -> None:
-        self._backend, self._endpoint, self._budget, self._journal = backend, endpoint, budget, journal
+    def __init__(self, meter: Meter, endpoint: Endpoint) -> None:
+        self._meter, self._endpoint = meter, endpoint
 
-    async def fetch(self, request: Request, role: str, key: str, evaluation: int | None) -> Call:
-        """The journalled reply for this key, or else a new one."""
-        model = request.model
-        if call := self._journal.calls.answered(key, model.max_tokens):
+    async def fetch(self, request: Request, key: str, evaluation: int | None) -> Call:
+        if request.model.tier == "flex" and (call := await self._try_flex(request, key, evaluation)):
             return call
-        # No tokenizer makes more tokens than there are bytes.
-        texts = (str(request.schema or ""), *(message["content"] for message in request.messages))
-        most_input = _TEMPLATE_TOKENS + sum(len(text.encode(errors="replace")) for text in texts)
-        call = Call(
-            key=key,
-            role=role,
-            model=model.model,
-            evaluation=evaluation,
-            max_tokens=model.max_tokens,
-            input_tokens=most_input,
-            output_tokens=model.max_tokens,
-            usd=(model.price or _FREE).of(most_input, model.max_tokens, written=most_input),
-            prompt=[(m["role"], self._journal.keep_text(m["content"])) for m in request.messages],
-        )
-        return await self._persist(request, call)
+        return await self._persist(replace(request, model=_without_flex(request.model)), key, evaluation)
 
-    async def _persist(self, request: Request, call: Call) -> Call:
+    async def _try_flex(self, request: Request, key: str, evaluation: int | None) -> Call | None:
+        """None if the standard tier should take the call. A lack of spare capacity is no outage."""
+        for attempt in range(_FLEX_ATTEMPTS):
+            await asyncio.sleep(attempt * _FLEX_BACKOFF * random.uniform(0.5, 1))
+            try:
+                return await self._attempt(request, key, evaluation)
+            except Unbilled as refusal:
+                if not isinstance(refusal.failure, Transient) or refusal.failure.retry_after:
+                    break
+            except Transient:
+                break
+        return None
+
+    async def _persist(self, request: Request, key: str, evaluation: int | None) -> Call:
         model, endpoint = request.model, self._endpoint
-        strikes, failures, backoff = 0, 0, 0.25
+        paid: Counter[type] = Counter()  # failures of the request itself that may have been billed
+        failures, strikes, backoff = 0, 0, _FIRST_BACKOFF
         while True:
             successes = endpoint.successes
+            # An outage whose errors may be billed must not use up the budget: wait it out on tiny calls.
+            probing = bool(paid) and endpoint.failing and not model.free
             try:
-                return await self._attempt(request, replace(call))
+                if probing:
+                    await self._attempt(tiny_request(model, request.role), f"probe/{uuid4().hex}", evaluation)
+                    probing = False
+                return await self._attempt(request, key, evaluation)
+            except Unbilled as refusal:
+                if not isinstance(refusal.failure, Transient):
+                    raise refusal.failure from None
+                failure = refusal.failure
             except Transient as error:
                 failure = error
-            if (failure.retry_after or 0) > _LONGEST_RETRY_AFTER:
-                raise EvolveError(f"{model.model} asks for a pause of {failure.retry_after:.0f} s: {failure}")
+                paid[type(error)] += not probing
             failures += 1
-            if endpoint.failed(failure.retry_after) > model.patience and failures > 2:
-                raise EvolveError(
-                    f"{public_address(model.endpoint)} keeps failing for {model.model}: {failure}"
-                )
-            await asyncio.sleep(max(failure.retry_after or 0, backoff * random.uniform(0.5, 1)))
-            backoff = min(2 * backoff, _LONGEST_BACKOFF, model.patience / 4)
             strikes += endpoint.successes > successes and failure.retry_after is None
-            if strikes == _STRIKES:
+            if strikes == _STRIKES or paid[type(failure)] == _MOST_ATTEMPTS.get(type(failure)):
                 raise Unresolved(f"{model.model} failed {failures} times on one request: {failure}")
+            if probing or not isinstance(failure, Stopped):
+                self._note_outage(model, failure, failures)
+                await asyncio.sleep(max(failure.retry_after or 0, backoff * random.uniform(0.5, 1)))
+                backoff = min(2 * backoff, _LONGEST_BACKOFF, model.patience / 4)
 
-    async def _attempt(self, request: Request, call: Call) -> Call:
-        most = _cost(call)
+    def _note_outage(self, model: ModelSettings, failure: Transient, failures: int) -> None:
+        if (failure.retry_after or 0) > _LONGEST_RETRY_AFTER:
+            raise EvolveError(f"{model.model} asks for a pause of {failure.retry_after:.0f} s: {failure}")
+        if self._endpoint.failed(failure.retry_after) > model.patience and failures > 2:
+            raise EvolveError(f"{public_address(model.endpoint)} keeps failing for {model.model}: {failure}")
+
+    async def _attempt(self, request: Request, key: str, evaluation: int | None) -> Call:
         async with self._endpoint.slot():
-            await self._budget.reserve(most)
-            try:
-                self._journal.save(call)
-                reply = await self._backend.complete(request)
-            except (Transient, Unresolved, EvolveError) as failure:
-                if isinstance(failure, Transient) and failure.maybe_billed:
-                    call.status = "lost"
-                else:
-                    call.status, call.usd, call.input_tokens, call.output_tokens = "failed", 0, 0, 0
-                raise
-            else:
-                self._endpoint.succeeded()
-                tokens = reply.input_tokens, reply.output_tokens, reply.cached_tokens
-                call.input_tokens, call.output_tokens, call.cached_tokens = tokens
-                call.usd = (request.model.price or _FREE).of(*tokens, reply.written_tokens)
-                call.status = "cut off" if reply.cut_off or len(reply.text) > MAX_REPLY_CHARS else "ok"
-                call.reply = strip_reasoning(reply.text[:MAX_REPLY_CHARS]).encode(errors="replace").decode()
-                return call
-            finally:
-                self._budget.settle(most, _cost(call))
-                self._journal.save(call)
+            call = await self._meter.attempt(request, key, evaluation)
+            self._endpoint.succeeded()
+            return call
 
 
-def _cost(call: Call) -> Cost:
-    return Cost(call.usd, call.input_tokens + call.output_tokens)
+def _without_flex(model: ModelSettings) -> ModelSettings:
+    return model.model_copy(update={"service_tier": "default"}) if model.tier == "flex" else model

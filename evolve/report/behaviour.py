@@ -16,7 +16,7 @@ from evolve.report.trajectories import trajectory
 
 Pair = tuple[Run, Run]
 _QUESTIONS = 3
-_MODEL_SETTINGS = ("model", "temperature", "max_tokens", "extra_body")
+_MODEL_SETTINGS = ("model", "temperature", "reasoning_effort", "max_tokens", "extra_body")
 _NO_PART_IN_A_RUN = ("analyzer", "implementer")
 
 

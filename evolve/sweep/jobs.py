@@ -115,7 +115,9 @@ def read_job(sweep: Path, entry: Entry, axes: list[str]) -> Job:
 def _referee(journal: Journal) -> str:
     settings = journal.fact("settings")
     models = {
-        role: [model[key] for key in ("model", "temperature", "max_tokens", "extra_body")]
+        role: [
+            model.get(key) for key in ("model", "temperature", "reasoning_effort", "max_tokens", "extra_body")
+        ]
         for role, model in settings["models"].items()
         if role in _REFEREES
     }

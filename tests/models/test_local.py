@@ -117,13 +117,19 @@ def test_a_quoted_control_token_is_text(complete):
     assert quoting.input_tokens > plain.input_tokens + 1
 
 
-def test_closing_stops_the_work_in_flight():
+def test_closing_stops_the_work_in_flight(monkeypatch):
+    from evolve.models.local import models
+
+    decoding, decode = threading.Event(), models.decode
+
     async def close_early():
         backend, before = open_backend("local"), set(threading.enumerate())
         await backend.complete(request(STORY, max_tokens=1))
         endless = {"type": "array", "items": {"type": "integer"}, "minItems": 3000}
+        monkeypatch.setattr(models, "decode", lambda batch: decoding.set() or decode(batch))
+        monkeypatch.setattr(models, "_LAST_WAIT", None)
         working = asyncio.create_task(backend.complete(request(STORY, endless, max_tokens=8000)))
-        await asyncio.sleep(0.5)
+        await asyncio.to_thread(decoding.wait)
         await backend.close()
         with pytest.raises(EvolveError, match="stopped"):
             await working

@@ -3,7 +3,9 @@
 import asyncio
 import random
 import time
+from collections import Counter
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,39 +13,20 @@ import pytest
 from aiohttp import web
 
 from evolve.app.compose import compose
-from evolve.errors import EvolveError
-from evolve.journal import Journal
-from evolve.models.budget import Budget
-from evolve.models.gateway import Gateway, Question
+from evolve.errors import EvolveError, Unresolved
+from evolve.models.endpoint import Endpoint
+from evolve.models.gateway import Question
+from evolve.models.remote import RemoteModels
+from evolve.models.replies import json_object
 from evolve.models.roster import Roster
 from evolve.models.settings import ROLES, BudgetSettings, ModelSettings
 from evolve.models.simulated.server import completion, serving
+from tests.models.calling import ask, refusal, with_gateway
 from tests.support import SIMULATED, rows, served
 
 TINY = ("search=paper", "budget.iterations=1", "search.minibatch=3", "split.sizes=[3,3,3]")
 CS = "populations/cs"
 KEY = "not-a-real-key-0123456789"
-
-
-def refusal(status, message="no", **headers):
-    return web.json_response({"error": {"message": message}}, status=status, headers=headers)
-
-
-def ask(folder, url, questions=1, caps=None, **settings):
-    """The replies to some questions, asked at once."""
-
-    async def asking():
-        journal, limits = Journal(folder / "journal.sqlite", writable=True), caps or BudgetSettings()
-        model = ModelSettings(model="openai/simulated/weak", api_base=url, **settings)
-        gateway = Gateway(Roster({"weak": model}, limits), Budget(limits, journal), journal, 64, seed=0)
-        try:
-            asked = [gateway.ask(Question("weak", str(n), f"Question {n}"), str) for n in range(questions)]
-            return await asyncio.gather(*asked, return_exceptions=True)
-        finally:
-            await gateway.close()
-            journal.close()
-
-    return asyncio.run(asking())
 
 
 def test_each_role_reaches_its_own_endpoint_with_its_own_key_and_settings(evolve, monkeypatch):
@@ -65,9 +48,9 @@ def test_each_role_reaches_its_own_endpoint_with_its_own_key_and_settings(evolve
     assert {role for (role,) in rows(CS, "SELECT role FROM calls WHERE usd > 0")} == set(ROLES)
 
 
-@pytest.mark.parametrize("preset", ["openai", "anthropic", "openrouter", "vllm", "ollama", "mixed"])
+@pytest.mark.parametrize("preset", ["openai", "anthropic", "gemini", "openrouter", "vllm", "ollama", "mixed"])
 def test_presets_are_valid_and_send_no_key_to_a_server_of_ones_own(monkeypatch, preset):
-    for provider in ("OPENAI", "ANTHROPIC", "OPENROUTER"):
+    for provider in ("OPENAI", "ANTHROPIC", "GEMINI", "OPENROUTER"):
         monkeypatch.setenv(f"{provider}_API_KEY", KEY)
     config = compose([f"models={preset}"])
     roster = Roster(config.models_for(ROLES), config.caps)
@@ -80,37 +63,52 @@ def test_a_role_on_another_provider_does_not_inherit_a_free_price():
     assert judge.price is None and judge.api_base is None
 
 
-def test_faults_in_30_percent_of_replies_change_no_score(evolve):
-    rng, met = random.Random(0), set()
+def test_a_presets_reasoning_effort_stays_with_its_model():
+    def effort(*overrides):
+        return compose(["models=openai", *overrides]).models_for(["weak"])["weak"].reasoning_effort
+
+    assert effort() == "none" and effort("models.weak.reasoning_effort=high") == "high"
+    assert effort("models.weak.reasoning_effort=null") is effort("models.weak.model=hosted_vllm/mine") is None
+
+
+def test_faults_in_30_percent_of_replies_change_no_score(evolve, monkeypatch):
+    faults = ["429", "500", "hang", "reset", "cut off", "empty", "not JSON", "filtered"]
+    complete, attempts, met = RemoteModels.complete, Counter(), set()
+
+    async def choose_a_fault(backend, request):
+        """By the call, not by the order of arrival. Only a call that will hang gets a short timeout."""
+        attempts[request.seed] += 1
+        rng = random.Random(f"{request.seed} {attempts[request.seed]}")
+        if request.model.max_tokens > 256 and rng.random() < 0.3:
+            met.add(
+                fault := rng.choice(
+                    [each for each in faults if each != "hang" or attempts[request.seed] == 1]
+                )
+            )
+            changes = {"extra_body": {"fault": fault}, "timeout": 0.2 if fault == "hang" else None}
+            request = replace(request, model=request.model.model_copy(update=changes))
+        return await complete(backend, request)
 
     async def misbehave(request, body):
-        if rng.random() > 0.3 or body["max_tokens"] <= 256:
+        if not (fault := body.get("fault")):
             return None
-        fault = rng.choice(["429", "500", "hang", "reset", "cut off", "empty", "not JSON"])
-        met.add(fault)
         if fault == "hang":
-            await asyncio.sleep(30)
+            await asyncio.Event().wait()
         if fault == "reset":
             request.transport.abort()
         if fault in ("429", "500"):
             return refusal(int(fault))
         if fault == "not JSON":
             return web.Response(text="<html>Bad gateway</html>")
-        return completion("It was about to say", "length") if fault == "cut off" else completion("")
+        reason = {"cut off": "length", "filtered": "content_filter"}.get(fault)
+        return completion("It was about to say", reason) if reason else completion("")
 
-    for name, interference in ("calm", None), ("stormy", misbehave):
-        with serving(interference, vary=False) as url:
-            evolve(
-                "run",
-                *served(url),
-                *TINY,
-                f"name={name}",
-                "models.default.timeout=1",
-                "domain.rounds=1",
-                status=None,
-            )
+    for name in "calm", "stormy":
+        with serving(misbehave, vary=False) as url:
+            evolve("run", *served(url), *TINY, f"name={name}", "domain.rounds=1", status=None)
+        monkeypatch.setattr(RemoteModels, "complete", choose_a_fault)
     query = "SELECT item, purpose, status, score, summary FROM evaluations ORDER BY 1, 2, 4, 5"
-    assert len(met) == 7 and rows("populations/stormy", query) == rows("populations/calm", query)
+    assert met == set(faults) and rows("populations/stormy", query) == rows("populations/calm", query)
 
 
 def test_retry_after_is_honoured(tmp_path):
@@ -125,44 +123,110 @@ def test_retry_after_is_honoured(tmp_path):
     assert [later - earlier >= 1 for earlier, later in pairwise(arrivals)] == [True]
 
 
-def test_concurrency_is_bounded_backs_off_and_recovers(tmp_path):
-    busy, seen = 0, []
+def test_concurrency_is_bounded_backs_off_and_recovers(tmp_path, monkeypatch):
+    endpoints, busy, seen, limits = [], 0, [], []
+    eight_at_once = asyncio.Barrier(8)
+    monkeypatch.setattr(
+        "evolve.models.gateway.Endpoint", lambda most: endpoints.append(Endpoint(most)) or endpoints[0]
+    )
 
     async def overload(request, body):
         nonlocal busy
         busy += 1
         seen.append(busy)
+        limits.append(endpoints[0].limit)
         number = len(seen)
-        await asyncio.sleep(0.15)
+        if number <= 8 or 40 < number <= 48:
+            await eight_at_once.wait()
         busy -= 1
-        return refusal(503) if 8 < number <= 28 else None
+        return refusal(503) if number <= 20 else None
 
     with serving(overload) as url:
         assert all(isinstance(reply, str) for reply in ask(tmp_path, url, questions=60, concurrency=8))
-    assert max(seen[:8]) == max(seen[40:]) == max(seen) == 8 and max(seen[20:28]) <= 4
+    assert (
+        max(seen[:8]) == max(seen[40:]) == max(seen) == 8 and max(seen[8:20]) <= 4 and max(limits[8:20]) <= 4
+    )
 
 
 def test_an_outage_is_waited_out(tmp_path):
-    began = []
+    arrivals = []
 
     async def outage(request, body):
-        began.append(time.monotonic())
-        return refusal(502) if began[-1] < began[0] + 1.5 else None
+        arrivals.append(body)
+        return refusal(502) if len(arrivals) <= 25 else None
 
     with serving(outage) as url:
         assert all(isinstance(reply, str) for reply in ask(tmp_path, url, questions=10))
 
 
+async def hang(request, body):
+    await asyncio.Event().wait()
+
+
 def test_hung_calls_count_against_the_cap(tmp_path):
-    calls = []
-
-    async def hang(request, body):
-        calls.append(body)
-        await asyncio.sleep(30)
-
+    """By the journal: on a slow machine a call may time out before the server has seen it."""
     with serving(hang) as url:
-        ask(tmp_path, url, 20, BudgetSettings(usd=3.5), price=[0, 1000], max_tokens=1000, timeout=0.5)
-    assert 0 < len(calls) <= 3
+        failures = ask(
+            tmp_path, url, 20, BudgetSettings(usd=3.2), price=[0, 1000], max_tokens=1000, timeout=0.2
+        )
+    assert rows(tmp_path, "SELECT status, usd FROM calls") == [("lost", 1.0)] * 3
+    assert {str(failure) for failure in failures} == {"budget.usd"}
+
+
+def test_a_timeout_grows_with_max_tokens_and_is_retried_once(tmp_path):
+    short, long = (ModelSettings(model="openai/any", max_tokens=most) for most in (256, 32000))
+    flex = short.model_copy(update={"service_tier": "flex"})
+    assert short.seconds_allowed == 600 and long.seconds_allowed > 3200 and flex.seconds_allowed > 900
+    with serving(hang) as url:
+        [failure] = ask(tmp_path, url, timeout=0.2)
+    assert isinstance(failure, Unresolved) and "models.weak.timeout" in str(failure)
+    assert rows(tmp_path, "SELECT status FROM calls") == [("lost",)] * 2
+
+
+def test_a_reply_is_replayed_only_for_the_same_prompt(tmp_path):
+    async def echo(request, body):
+        return completion(body["messages"][-1]["content"])
+
+    with serving(echo) as url:
+        for answer in "old", "new", "old", "new":
+            assert ask(tmp_path, url, [Question("judge", "key", answer)], role="judge") == [answer]
+    assert rows(tmp_path, "SELECT count(*) FROM calls") == [(2,)]
+
+
+def test_an_analysis_is_kept_when_the_history_or_max_tokens_has_grown(tmp_path):
+    replies = [("Cut", "length"), ("First", "stop"), ("Second", "stop")]
+
+    async def answer(request, body):
+        return completion(*replies.pop(0))
+
+    with serving(answer) as url:
+        for history, most in ("one edit", 100), ("two edits", 200):
+            question = Question("analyzer", "key", history)
+            assert ask(tmp_path, url, [question], role="analyzer", max_tokens=most) == ["First"]
+
+
+@pytest.mark.parametrize("junk", ["No idea.", ""])
+def test_a_junk_judge_is_named_and_asked_afresh_once_mended(tmp_path, junk):
+    async def answer(request, body):
+        return completion(reply)
+
+    with serving(answer) as url:
+        reply = junk
+        [failure] = ask(tmp_path, url, read=json_object, role="judge")
+        assert isinstance(failure, Unresolved) and "the judge's replies" in str(failure)
+        reply = '{"met": true}'
+        assert ask(tmp_path, url, read=json_object, role="judge") == [{"met": True}]
+
+
+def test_the_simulated_cache_is_kept_by_schema_and_written_at_a_surcharge(tmp_path):
+    async def asking(gateway):
+        schemas = [None, None, {"type": "object"}, {"type": "object"}, None, None]
+        for number, (schema, tokens) in enumerate(zip(schemas, [2000] * 4 + [1000] * 2, strict=True)):
+            await gateway.ask(Question("weak", str(number), "Why", "word" * tokens, schema), str)
+
+    with_gateway(tmp_path, asking, model="simulated/strong")
+    input_costs = rows(tmp_path, "SELECT round(usd * 1e6 - 10 * output_tokens) FROM calls ORDER BY id")
+    assert [cost for (cost,) in input_costs] == [5000, 400, 5000, 400, 2000, 2000]
 
 
 def test_reasoning_is_stripped(tmp_path):
@@ -260,7 +324,9 @@ def test_an_analyzer_that_keeps_failing_is_named(evolve):
         assert "models.analyzer keeps failing" in evolve("run", *served(url, ["analyzer"]), status=1).err
 
 
-def test_a_new_request_option_is_a_changed_model(evolve):
+@pytest.mark.parametrize(
+    "key", ["models.strong.extra_body.reasoning_effort", "models.strong.reasoning_effort"]
+)
+def test_a_new_request_option_is_a_changed_model(evolve, key):
     evolve("run", *SIMULATED, *TINY)
-    changed = evolve("run", *SIMULATED, *TINY, "models.strong.extra_body.reasoning_effort=high", status=1)
-    assert "models.strong.extra_body" in changed.err
+    assert ".".join(key.split(".")[:3]) in evolve("run", *SIMULATED, *TINY, f"{key}=high", status=1).err

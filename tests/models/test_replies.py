@@ -72,3 +72,56 @@ def test_a_cut_off_object_never_yields_a_part_of_itself(value, data):
 def test_a_monstrous_reply_is_refused(reply):
     with pytest.raises(ValueError, match=r"too deeply|too many"):
         json_object(reply)
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("<think>Rome?</think>Paris", "Paris"),
+        ("Rome?</think>Paris", "Paris"),
+        ("Rome?\n</think>\n\nParis", "Paris"),
+        ('Is "Rome right?</think>{"a": 1}', '{"a": 1}'),
+        ("<think>Rome?</think>\n<think>Oslo?</think> Paris", "Paris"),
+        ("<think>Rome?</think><think>Oslo?", ""),
+        ("<think>Rome?", ""),
+        *(
+            (quoted, quoted)
+            for quoted in ('{"a": "ends in </think> here"}', "Use `</think>`.", "A <think></think>")
+        ),
+    ],
+)
+def test_reasoning_is_removed_and_a_quoted_tag_is_not(reply, answer):
+    assert strip_reasoning(reply) == answer
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [
+        r"$\beta = \frac{1}{2}$, $\theta$, $\rho$",
+        r"2 \times 3 \neq \nabla f \to \text{m} \right] \boxed{\tau}",
+        r"\begin{cases} a \\ b \end{cases}",
+        r"$E = h\nu$",
+        r"a \ne b",
+        r"$\tr A$",
+        r"\alpha + \underline{x}",
+    ],
+)
+def test_latex_is_read_as_it_was_meant_or_goes_back(latex):
+    assert json_object(json.dumps({"a": latex})) == {"a": latex}
+    try:
+        assert json_object(f'{{"a": "{latex}"}}') == {"a": latex}
+    except ValueError as error:
+        assert "twice" in str(error) and "beta" not in latex and "times" not in latex
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "One.\nnext\r\nTwo\tthree",
+        "def f():\n\ttext = 1\n\treturn text\ni = 2",
+        "d) four\ne) five\ne.g. six\nuse it",
+        "It costs $5\nand $6.\n$$\nab\n$$",
+    ],
+)
+def test_real_line_breaks_and_tabs_are_kept(text):
+    assert json_object(json.dumps({"a": text})) == {"a": text}

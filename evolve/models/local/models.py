@@ -33,7 +33,15 @@ class LocalModels:
                 f"models.{role}.extra_body.{min(unknown)} means nothing to a local model: "
                 "it takes only chat_template_kwargs"
             )
+        if model.reasoning_effort:
+            raise EvolveError(
+                f"models.{role}.reasoning_effort means nothing to a local model: use its chat template's "
+                f"own switch, such as models.{role}.extra_body.chat_template_kwargs.enable_thinking=false"
+            )
         return Price(input=0, output=0)
+
+    async def context_limit(self, model: ModelSettings) -> None:
+        """Known only once the model is loaded."""
 
     async def complete(self, request: Request) -> Reply:
         if not self._thread.ident:

@@ -27,9 +27,11 @@ def application(interfere: Interference | None = None, *, vary: bool = True) -> 
     answered: Counter[int] = Counter()
 
     async def complete(request: web.Request) -> web.StreamResponse:
-        body = await request.json()
+        body = await request.json() if request.can_read_body else {}
         if interfere and (instead := await interfere(request, body)) is not None:
             return instead
+        if not request.path.endswith("chat/completions"):
+            raise web.HTTPNotFound
         # The nth answer to a question is always the same, however many attempts failed in between.
         messages = body["messages"]
         opening = messages[: 1 + (messages[0]["role"] == "system")]
@@ -42,12 +44,15 @@ def application(interfere: Interference | None = None, *, vary: bool = True) -> 
         usage = {
             "prompt_tokens": reply.input_tokens,
             "completion_tokens": reply.output_tokens,
-            "prompt_tokens_details": {"cached_tokens": reply.cached_tokens},
+            "prompt_tokens_details": {
+                "cached_tokens": reply.cached_tokens,
+                "cache_write_tokens": reply.written_tokens,
+            },
         }
         return completion(reply.text, "length" if reply.cut_off else "stop", usage)
 
     app = web.Application(client_max_size=2**26)
-    app.router.add_post("/{prefix:.*}chat/completions", complete)
+    app.router.add_route("*", "/{path:.*}", complete)
     return app
 
 
