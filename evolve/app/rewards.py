@@ -14,18 +14,19 @@ from typing import Any
 from evolve.app.compose import compose
 from evolve.datasets.rewards import reward
 from evolve.errors import BudgetExhausted, EvolveError, Unresolved
-from evolve.journal import Journal
-from evolve.models.budget import Budget
+from evolve.journal import Journal, digest
 from evolve.models.gateway import Gateway
+from evolve.models.reasoning_template import ReasoningTemplate
 from evolve.models.roster import Roster
+from evolve.models.shared_budget import SharedBudget
 from evolve.tasking import gather_all
 
 Completion = str | Sequence[Mapping[str, Any]]
 
 
-def trl_reward(*overrides: str) -> Callable[..., list[float | None]]:
+def trl_reward(*overrides: str, thinking: bool | None = None) -> Callable[..., list[float | None]]:
     """For `GRPOTrainer(reward_funcs=...)`. A response that the judge fails to mark gets None."""
-    marker = _Marker(overrides)
+    marker = _Marker(overrides, thinking)
 
     def referee(
         prompts: object = None,
@@ -35,7 +36,7 @@ def trl_reward(*overrides: str) -> Callable[..., list[float | None]]:
         **others: object,
     ) -> list[float | None]:
         responses = [each if isinstance(each, str) else each[-1]["content"] or "" for each in completions]
-        return marker.mark(marking, responses)
+        return marker.mark(marking, responses, prompts if isinstance(prompts, list) else ())
 
     return referee
 
@@ -47,11 +48,12 @@ def compute_score(
     extra_info: object = None,
     overrides: Sequence[str] = (),
     unmarked: float | None = None,
+    thinking: bool | None = None,
     **others: object,
 ) -> float:
     """For verl, which cannot skip a response: one that the judge fails to mark gets `unmarked`, if set."""
     with _CHOOSING:
-        marker = _shared_marker((overrides,) if isinstance(overrides, str) else tuple(overrides))
+        marker = _shared_marker((overrides,) if isinstance(overrides, str) else tuple(overrides), thinking)
     [score] = marker.mark([ground_truth], [solution_str])
     if (score := unmarked if score is None else score) is None:
         raise EvolveError("the judge gave no verdict on a response: set `unmarked` in reward_kwargs to go on")
@@ -61,8 +63,9 @@ def compute_score(
 class _Marker:
     """Keeps the judge on a thread of its own, so that any thread or event loop of a trainer may call."""
 
-    def __init__(self, overrides: Sequence[str]) -> None:
-        self._config = compose(overrides)
+    def __init__(self, overrides: Sequence[str], thinking: bool | None) -> None:
+        self._config, self._template = compose(overrides), ReasoningTemplate(thinking)
+        self._ledger = self._config.populations.resolve() / ".rewards" / digest(str(sorted(overrides)))
         if self._config.budget.evaluations or self._config.budget.iterations:
             raise EvolveError("a reward function is capped by budget.usd, budget.tokens or budget.minutes")
         self._gateway: Gateway | None = None
@@ -72,10 +75,16 @@ class _Marker:
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
         atexit.register(lambda: asyncio.run_coroutine_threadsafe(self._close(), self._loop).result(5))
 
-    def mark(self, markings: Sequence[str], responses: Sequence[str]) -> list[float | None]:
-        return asyncio.run_coroutine_threadsafe(self._mark_all(markings, responses), self._loop).result()
+    def mark(
+        self, markings: Sequence[str], responses: Sequence[str], prompts: Sequence[object] = ()
+    ) -> list[float | None]:
+        marking = self._mark_all(markings, responses, prompts)
+        return asyncio.run_coroutine_threadsafe(marking, self._loop).result()
 
-    async def _mark_all(self, markings: Sequence[str], responses: Sequence[str]) -> list[float | None]:
+    async def _mark_all(
+        self, markings: Sequence[str], responses: Sequence[str], prompts: Sequence[object]
+    ) -> list[float | None]:
+        responses = self._template.with_opening_tags(responses, prompts)
         self._batches += 1
         try:
             return await gather_all([self._mark(*pair) for pair in zip(markings, responses, strict=True)])
@@ -98,9 +107,8 @@ class _Marker:
             roster = Roster(config.models_for(["judge"]), config.caps)
             path = Path(self._held.enter_context(TemporaryDirectory())) / "journal.sqlite"
             self._journal = journal = self._held.enter_context(closing(Journal(path, writable=True)))
-            self._gateway = Gateway(
-                roster, Budget(config.caps, journal), journal, config.concurrency, config.seed
-            )
+            budget = self._held.enter_context(closing(SharedBudget(config.caps, journal, self._ledger)))
+            self._gateway = Gateway(roster, budget, journal, config.concurrency, config.seed)
         return self._gateway
 
     async def _close(self) -> None:

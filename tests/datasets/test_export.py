@@ -105,6 +105,7 @@ def test_matching_needs_no_judge_and_works_from_threads_and_event_loops():
     assert by_path(data_source="evolve", solution_str="New York", ground_truth=BY_MATCH, extra_info={}) == 1
 
 
+@pytest.mark.usefixtures("evolve")  # for its empty folder
 def test_a_failed_judge_gives_no_score():
     async def judge(request, body):
         marks = [{"criterion": number, "met": number != 2} for number in (1, 2, 3)]
@@ -127,6 +128,7 @@ def test_a_failed_judge_gives_no_score():
         )
 
 
+@pytest.mark.usefixtures("evolve")  # for its empty folder
 def test_the_judge_keeps_to_its_budget():
     reward = rewards.trl_reward("models=simulated", "budget.usd=0.06")
     assert reward(completions=["quality 0"], marking=[BY_RUBRIC]) == [0]
