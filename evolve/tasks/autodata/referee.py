@@ -15,6 +15,7 @@ from evolve.tasks.autodata.copies import Copies
 from evolve.tasks.autodata.domain import Domain
 from evolve.tasks.autodata.draft import Draft
 from evolve.tasks.autodata.inspections import Inspection, PassageInspection, Ruling
+from evolve.tasks.autodata.near_misses import near_miss
 from evolve.tasks.autodata.scoring import PROMPTS, Scored, majority, schema_of, score, solver_prompt
 from evolve.tasks.autodata.thresholds import Tries, met, missed
 
@@ -51,6 +52,9 @@ class Referee:
         if verify_first and not await self._verify(draft, key, result):
             return result
         if not await self._try("weak", draft, key, result):
+            return result
+        if domain.scoring == "match" and (problem := near_miss(draft, result.weak)):
+            result.verdict, result.reason = INVALID, problem
             return result
         if not verify_first and not await self._verify(draft, key, result):
             return result
