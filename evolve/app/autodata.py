@@ -51,13 +51,14 @@ def require_same_text(config: Config, documents: Iterable[Document]) -> None:
     before = document_room(config, _earlier_limits(Folder(config.folder)))
     if before == document_room(config):
         return
-    long = {each.fingerprint: each.text for each in documents if each.cut or prompt_size(each.text) > before}
+    long = (each for each in documents if each.cut or prompt_size(each.text) > before)
+    now = {each.fingerprint: len(each.text) for each in long}
     corpus = Corpus(config.documents, config.reader, before)
-    for earlier in chain(corpus, corpus.leftovers()) if long else ():
-        if (text := long.get(earlier.fingerprint, earlier.text)) != earlier.text:
+    for earlier in chain(corpus, corpus.leftovers()) if now else ():
+        if (length := now.get(earlier.fingerprint, len(earlier.text))) != len(earlier.text):
             raise EvolveError(
                 f"cannot continue {config.folder}: it read {len(earlier.text):,} characters of {earlier.id}, "
-                f"and would now read {len(text):,}. Restore context_tokens less max_tokens for the "
+                f"and would now read {length:,}. Restore context_tokens less max_tokens for the "
                 f"{', '.join(_setup(config).readers)}, or choose another name"
             )
 

@@ -58,7 +58,7 @@ def evaluate(
     unseen = sorted(groups.representatives - seen)
     if not unseen:
         raise EvolveError(f"these agents have seen all {len(documents)} documents: give others in documents=")
-    require_same_text(config, unseen.values())
+    require_same_text(config, (documents[key] for key in unseen))
     notes = [note for name, agent in agents.items() for note in _differences(name, agent, config)]
     notes += [f"Skipped {corpus.skipped.summary()}"] if corpus.skipped.total else []
     if copies := len(documents) - len(groups.representatives):
