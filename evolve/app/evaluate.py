@@ -5,23 +5,22 @@ import json
 import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from evolve.app.autodata import cot_agent, open_corpus, open_task, starting_agent
-from evolve.app.compose import compose
+from evolve.app.autodata import cot_agent, open_corpus, open_task, require_same_text, starting_agent
+from evolve.app.compose import agents_domain, compose, load
 from evolve.app.config import Config
 from evolve.app.session import Session, open_session
 from evolve.app.workspace import without_secrets
-from evolve.documents import Document
+from evolve.documents import Document, Groups, Spool
 from evolve.errors import EvolveError
 from evolve.evaluation.allowance import Allowance
 from evolve.evaluation.comparison import Arm, Comparison
 from evolve.evaluation.evaluator import Evaluator
 from evolve.evaluation.scores import Scores, score_agents
-from evolve.journal import Item, Journal, digest
+from evolve.journal import Item, digest
 from evolve.population.agents import Agent, load_agent
 from evolve.population.patch import PatchError
 from evolve.report.terminal import dollars
@@ -29,7 +28,7 @@ from evolve.tasking import Jobs
 
 _BUILT_IN = {"baseline": starting_agent, "cot": cot_agent}
 _SECTIONS = ("domain", "reader", "task")
-_MODEL_IDENTITY = {"model", "api_base", "temperature", "max_tokens", "extra_body"}
+_MODEL_IDENTITY = {"model", "api_base", "temperature", "reasoning_effort", "max_tokens", "extra_body"}
 _UPDATES = 10  # lines of progress in a whole run
 _AHEAD = 4  # rows queued for each slot, so that none waits for a slow run
 
@@ -41,7 +40,9 @@ def evaluate(
     repeats: int,
     tell: Callable[[str], None],
 ) -> Scores:
-    config = compose(overrides, config_dirs)
+    stored = [name for name in names if name not in _BUILT_IN]
+    domain = agents_domain(stored, load(overrides, config_dirs), overrides, config_dirs)
+    config = compose([*domain, *overrides], config_dirs)
     if config.agent or config.task.kind != "autodata":
         raise EvolveError("evolve eval takes agents as arguments and documents=PATH: drop agent= and task=")
     agents = {
@@ -49,16 +50,20 @@ def evaluate(
         for name in names
     }
     corpus = open_corpus(config)
-    documents = {document.fingerprint: document for document in corpus}
+    documents = Spool(corpus)
     if not any(each.startswith("name=") for each in overrides):
         config = config.model_copy(update={"name": _own_name(config, agents, documents)})
-    seen = documents.keys() & {key for agent in agents.values() for key in agent.memory.seen}
-    unseen = {key: documents[key] for key in sorted(documents.keys() - seen)}
+    groups = Groups(documents.headers.values())
+    seen = set().union(*(groups.seen(agent.memory.known) for agent in agents.values()))
+    unseen = sorted(groups.representatives - seen)
     if not unseen:
         raise EvolveError(f"these agents have seen all {len(documents)} documents: give others in documents=")
+    require_same_text(config, (documents[key] for key in unseen))
     notes = [note for name, agent in agents.items() for note in _differences(name, agent, config)]
     notes += [f"Skipped {corpus.skipped.summary()}"] if corpus.skipped.total else []
-    return asyncio.run(_Eval(config, agents, unseen, repeats, tell).run(len(seen), notes))
+    if copies := len(documents) - len(groups.representatives):
+        notes.append(f"Left out {copies:,} near-duplicates of other documents.")
+    return asyncio.run(_Eval(config, agents, documents, unseen, repeats, tell).run(len(seen), notes))
 
 
 @dataclass
@@ -66,6 +71,7 @@ class _Eval:
     config: Config
     agents: Mapping[str, Agent]
     documents: Mapping[str, Document]
+    unseen: Sequence[str]
     repeats: int
     tell: Callable[[str], None]
 
@@ -77,7 +83,7 @@ class _Eval:
         self._arms = [Arm(key, partial(files.__getitem__, key), incumbent=key == digests[0]) for key in files]
         self._positions = {name: list(files).index(key) for name, key in self._digests.items()}
         # Shuffled, since a cap may stop it part of the way through.
-        self._order = random.Random(self.config.seed).sample(list(self.documents), len(self.documents))
+        self._order = random.Random(self.config.seed).sample(self.unseen, len(self.unseen))
 
     async def run(self, seen: int, notes: list[str]) -> Scores:
         config = self.config
@@ -156,8 +162,5 @@ def _differences(name: str, agent: Agent, config: Config) -> Iterator[str]:
     for role, before in agent.memory.solvers.items():
         if (now := config.models_for([role])[role].model) != before:
             yield f"{name} evolved against {before} as the {role} solver, and is scored against {now}."
-    if agent.population:
-        with closing(Journal(agent.population.journal)) as journal:
-            domain = journal.fact("settings", {}).get("domain", {}).get("name")
-        if domain and domain != config.domain.name:
-            yield f"{name} evolved in the domain {domain}, and is scored in {config.domain.name}."
+    if (domain := agent.memory.domain) and domain != config.domain.name:
+        yield f"{name} evolved in the domain {domain}, and is scored in {config.domain.name}."

@@ -79,6 +79,8 @@ def optimize(
     finally:
         threads.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for a slow function
     summary = summarise(folder)
+    if summary.trouble:
+        raise EvolveError(summary.trouble)
     if summary.edits_changed_nothing:
         warnings.warn(NO_CHANGE, stacklevel=2)
     files = dict(Repository(folder.agent).files(summary.best.sha))

@@ -1,7 +1,6 @@
 """Finds examples that overlap a benchmark, by shared runs of 13 words (Brown et al., 2020, appendix C)."""
 
 import hashlib
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -14,7 +13,6 @@ from evolve.documents.files import locate, walk
 from evolve.errors import EvolveError
 from evolve.tasks.autodata.draft import Draft, words
 
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")  # Chinese and Japanese: each character is a word
 _RUN = 13
 _QUOTED = 8  # a shorter text of at least this many words counts when the example holds all of it
 _SAME = 4  # and one of at least this many, when it is the question
@@ -23,14 +21,18 @@ _SAME = 4  # and one of at least this many, when it is the question
 class Benchmarks:
     def __init__(self, paths: Sequence[str]) -> None:
         self.digests: dict[str, str] = {}
+        self.places: dict[str, str] = {}  # absolute, since the next run may start in another folder
         self._runs: dict[str, np.ndarray] = {}  # sorted hashes: eight bytes for each word of a file
         for path in _files(paths):
-            runs = np.unique(np.fromiter(_hashes(read_texts(path)), np.int64))
-            if not runs.size:
-                raise EvolveError(f"generate.benchmarks: {path} holds no text of {_SAME} words or more")
-            self._runs[str(path)] = runs
-            with path.open("rb") as file:
-                self.digests[str(path)] = hashlib.file_digest(file, "sha256").hexdigest()
+            self.add(str(path), path)
+
+    def add(self, name: str, path: Path) -> None:
+        runs = np.unique(np.fromiter(_hashes(read_texts(path)), np.int64))
+        if not runs.size:
+            raise EvolveError(f"generate.benchmarks: {path} holds no text of {_SAME} words or more")
+        self._runs[name], self.places[name] = runs, str(path.resolve())
+        with path.open("rb") as file:
+            self.digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
 
     def overlap(self, draft: Draft) -> str | None:
         """The first file that the example's context or question overlaps."""
@@ -64,7 +66,7 @@ def _hashes(texts: Iterable[str]) -> Iterator[int]:
 
 
 def _words(text: str) -> tuple[str, ...]:
-    return tuple(words(_UNSPACED.sub(r" \g<0> ", unicodedata.normalize("NFKC", tidy(text)))))
+    return tuple(words(unicodedata.normalize("NFKC", tidy(text))))
 
 
 def _runs(found: tuple[str, ...], length: int) -> Iterator[int]:

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
 from evolve.documents import Document
+from evolve.documents.document import shorten
 from evolve.journal import Item, Journal, digest
+from evolve.text import chars_within
 
 
 def draw(seed: int, purpose: str, fingerprint: str) -> float:
@@ -13,8 +15,9 @@ def draw(seed: int, purpose: str, fingerprint: str) -> float:
 
 
 class DocumentStore(Mapping[str, Document]):
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
+    def __init__(self, journal: Journal, room: int | None = None) -> None:
+        """A document that was opened for a model with a larger context is cut again, to fit `room`."""
+        self._journal, self._room = journal, room
 
     def add(self, document: Document, split: str) -> None:
         journal, key = self._journal, document.fingerprint
@@ -25,7 +28,10 @@ class DocumentStore(Mapping[str, Document]):
     def __getitem__(self, key: str) -> Document:
         if not (stored := self._journal.fact(f"document/{key}")):
             raise KeyError(key)
-        return Document(**stored | {"text": self._journal.text(stored["text"])})
+        text = self._journal.text(stored["text"])
+        if self._room:
+            text = shorten(text, chars_within(text, self._room))
+        return Document(**stored | {"text": text})
 
     def __contains__(self, key: object) -> bool:
         return key in self._journal.items

@@ -35,10 +35,16 @@ class RoleUse:
 
 
 class Calls(Queries):
-    def answered(self, key: str, max_tokens: int) -> Call | None:
-        """The reply to replay. One that was cut off at a lower limit does not count."""
+    def answered(self, key: str, max_tokens: int, prompt: list[tuple[str, str]] | None = None) -> Call | None:
+        """The reply to replay. One to another prompt, or cut off at a lower limit, does not count."""
         where = "key = ? AND reply IS NOT NULL AND (status != 'cut off' OR max_tokens >= ?)"
-        return self._db.find(Call, where, key, max_tokens)
+        calls = list(self._db.select(Call, where, key, max_tokens))
+        return next((call for call in calls if prompt in (None, list(map(tuple, call.prompt)))), None)
+
+    def has_answer(self, question: str) -> bool:
+        """Whether any sample of it, keyed `question#N`, could be used."""
+        where = "key > ? AND key < ? AND status = 'ok' AND reply != ''"
+        return bool(self._db.find(Call, where, f"{question}#", f"{question}$"))
 
     def cost(self) -> Cost:
         return self._cost("1")
@@ -67,6 +73,17 @@ class Calls(Queries):
 
     def mark_unanswered_lost(self) -> None:
         self._db.execute("UPDATE calls SET status = 'lost' WHERE status = 'sent'")
+
+    def retire_unusable(self, evaluation: int | None) -> None:
+        """A question that got only empty or unreadable replies will be asked anew. They keep their cost."""
+        question = "rtrim(key, '0123456789')"  # a key ends in # and the number of the sample
+        self._db.execute(
+            f"""UPDATE calls SET key = key || '/retired/' || id
+            WHERE evaluation = :id AND reply NOT NULL AND status != 'cut off' AND key NOT GLOB '*/retired/*'
+                AND {question} NOT IN (SELECT {question} FROM calls
+                    WHERE evaluation = :id AND status = 'ok' AND trim(reply, char(9, 10, 13, 32)) != '')""",
+            {"id": evaluation},
+        )
 
     def clear(self) -> None:
         """Deletes every call and every stored text, for a journal that holds nothing else."""

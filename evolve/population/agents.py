@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from evolve.decoding import Undecodable, decode
 from evolve.errors import EvolveError
 from evolve.journal import Journal, digest
 from evolve.population.folder import Folder, find_population
@@ -14,6 +15,7 @@ from evolve.population.patch import PatchError, check_path
 from evolve.population.repository import Files, Repository
 
 MEMORY_FILE = ".evolve.json"  # carries the memory when a scaffold is written out to a folder
+SKETCH = "sketch/"  # before a fingerprint, the key of that document's sketch in a journal
 _MOST_BYTES, _MOST_FILES = 10_000_000, 10_000
 
 
@@ -22,6 +24,13 @@ class Memory:
     seen: list[str] = field(default_factory=list)  # fingerprints of the documents that shaped the agent
     solvers: dict[str, str] = field(default_factory=dict)  # the models that it evolved against
     simulated: bool = False
+    domain: str | None = None  # the one that it evolved for
+    sketches: dict[str, str] = field(default_factory=dict)  # of those seen, to know their other versions
+
+    @property
+    def known(self) -> dict[str, str]:
+        """Each document seen, with its sketch if there is one."""
+        return {key: self.sketches.get(key, "") for key in self.seen}
 
 
 @dataclass(frozen=True)
@@ -60,11 +69,15 @@ def load_agent(name: str, populations: Path = Path("populations")) -> Agent:
 def memory_of(folder: Folder) -> Memory:
     with closing(Journal(folder.journal)) as journal:
         inherited = Memory(**journal.fact("memory", {}))
-        models = journal.fact("settings", {}).get("models", {})
+        settings = journal.fact("settings", {})
+        models = settings.get("models", {})
+        seen = sorted({*inherited.seen, *journal.evaluations.items_seen()})
         return Memory(
-            seen=sorted({*inherited.seen, *journal.evaluations.items_seen()}),
+            seen=seen,
+            sketches=inherited.sketches | {key: kept for key in seen if (kept := journal.fact(SKETCH + key))},
             solvers={role: models[role]["model"] for role in ("weak", "strong") if role in models},
             simulated=inherited.simulated or journal.fact("simulated", False),
+            domain=settings.get("domain", {}).get("name"),
         )
 
 
@@ -79,10 +92,10 @@ def read_folder(folder: Path) -> dict[str, str]:
         name = path.relative_to(folder).as_posix()
         try:
             check_path(name)
-            files[name] = path.read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError:
+            files[name] = decode(path.read_bytes())
+        except Undecodable:
             raise EvolveError(
-                f"{path} is not UTF-8 text: save it as that, or move it out of the scaffold"
+                f"{path} is not text: save it as UTF-8, or move it out of the scaffold"
             ) from None
         except PatchError as error:
             raise EvolveError(f"{folder}: {error}") from None

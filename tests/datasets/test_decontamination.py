@@ -31,6 +31,10 @@ FILES = {
     "column.csv": f'question\n"{LONG}"\n"{SHORT}"\n'.encode(),
     "bare-column.csv": f"{LONG}\n{SHORT}\n".encode(),
     "tabs.tsv": f"1\t{LONG}\n2\t{SHORT}\n".encode(),
+    "legacy.csv": f"{LONG}\n{SHORT}\n".encode("cp1252"),
+    "unmarked.txt": f"{LONG}\n{SHORT}\n".encode("utf-16-le"),
+    "unmarked.csv": f"{LONG}\n{SHORT}\n".encode("utf-16-be"),
+    "powershell.jsonl": LINES.encode("utf-16"),
     "questions.txt": f"{LONG}\n{SHORT}\n".encode(),
 }
 
@@ -67,7 +71,7 @@ def test_parquet_in_a_folder(tmp_path):
     ("name", "content", "message"),
     [
         ("cut.jsonl", LINES[:-9].encode(), r"cut\.jsonl:2: not JSON"),
-        ("legacy.csv", LONG.encode("cp1252"), "save it as UTF-8"),
+        ("mixed.csv", f"{LONG}\n{LONG}\n".encode() + b"\xff", "line 3 .* save it as UTF-8"),
         ("sheet.xlsx", b"PK", "save it as CSV"),
         ("header.csv", b"id,question,answer,date\n", "holds no text"),
         ("numbers.csv", b"1,2\n3,4\n", "holds no text"),
@@ -95,7 +99,30 @@ def test_overlapping_examples_are_replaced_whenever_the_benchmark_is_named(evolv
         kept = [each.id for each in examples_of(folder)]
         assert len(kept) == 3 and leaked.id not in kept
 
-    assert "no longer checked against bench.jsonl" in evolve(*command).err
+
+def test_an_exclusion_lasts_until_it_is_lifted(evolve, tmp_path, monkeypatch):
+    def kept(*overrides):
+        evolve(*command, *overrides)
+        return [each.id for each in examples_of(data)]
+
+    command = "generate", *SIMULATED, "generate.sample=0", f"populations={tmp_path}", "concurrency=1"
+    data, bench = Folder(tmp_path / "cs-data"), tmp_path / "bench.jsonl"
+    evolve(*command, "name=preview", "generate.examples=4")
+    first, second, third, fourth = examples_of(Folder(tmp_path / "preview"))
+    bench.write_text(json.dumps([first.draft.context, third.draft.context]))
+    assert kept("generate.examples=1", "generate.benchmarks=bench.jsonl") == [second.id]
+
+    monkeypatch.chdir(tmp_path / "preview")
+    assert kept("generate.examples=2") == [second.id, fourth.id], "new examples are checked as well"
+    bench.write_text(json.dumps([LONG]))
+    assert kept("generate.examples=2") == [second.id, fourth.id]
+
+    moved = bench.rename(tmp_path / "moved.jsonl")
+    assert "bench.jsonl, which is gone" in evolve(*command, status=1).err
+    assert kept("generate.examples=2", f"generate.benchmarks={moved}") == [second.id, fourth.id]
+
+    assert len(kept("generate.examples=2", "generate.forget_benchmarks=true")) == 4
+    assert summarise_dataset(data).benchmarks == []
 
 
 def test_one_problem_in_two_contexts_is_kept_once(tmp_path):

@@ -5,12 +5,16 @@ from json import JSONDecodeError
 from pathlib import Path
 from typing import IO, Literal
 
+from evolve.decoding import Undecodable, decode
+
 MAX_CHARS = 20_000_000
 """Of one document's text: six times War and Peace."""
 MAX_BYTES = 64 * 2**20
 """Of one record, or of one file that is parsed whole, after decompression."""
 
-Cause = Literal["scanned", "empty", "short", "broken", "oversized", "unsupported", "ambiguous", "duplicate"]
+Cause = Literal[
+    "scanned", "empty", "short", "broken", "oversized", "unsupported", "ambiguous", "duplicate", "leftover"
+]
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,9 @@ class Extract:
     """Where it is in a file of many records, such as ":12"."""
     parts: frozenset[Path] = frozenset()
     """The files that it was put together from."""
+    unrepaired: str = ""
+    """The text before repairs, such as filling spanned cells, if it had any. This is what is fingerprinted,
+    so that a new repair leaves a document known to the populations and agents that have used it."""
 
 
 @dataclass
@@ -52,7 +59,7 @@ def explain(error: Exception, place: str = "") -> Unreadable:
         case Unreadable():
             return Unreadable(error.cause, error.detail, error.place or place)
         case UnicodeDecodeError():
-            return Unreadable("broken", "not UTF-8 text; save it as UTF-8", place)
+            return Unreadable("broken", str(Undecodable()), place)
         case JSONDecodeError():
             return Unreadable("broken", f"not JSON ({error.msg}, column {error.colno})", place)
         case RecursionError():
@@ -70,4 +77,4 @@ def read_bytes(file: IO[bytes]) -> bytes:
 
 
 def read_text(file: IO[bytes]) -> str:
-    return read_bytes(file).decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    return decode(read_bytes(file))

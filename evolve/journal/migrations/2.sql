@@ -9,3 +9,7 @@ ALTER TABLE mutants DROP sitting;
 ALTER TABLE mutants ADD removed JSON NOT NULL DEFAULT '[]';
 ALTER TABLE mutants ADD alpha REAL NOT NULL DEFAULT 0;
 ALTER TABLE mutants ADD provisional BOOLEAN NOT NULL DEFAULT 0;
+UPDATE texts SET text = compress(CAST(text AS BLOB));
+UPDATE calls SET reply = compress(CAST(reply AS BLOB)) WHERE reply NOT NULL;
+UPDATE evaluations SET details = compress(CAST(details AS BLOB));
+UPDATE evaluations SET trace = compress(CAST(trace AS BLOB), details);

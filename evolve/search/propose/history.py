@@ -3,6 +3,7 @@
 from evolve.journal import Edit
 from evolve.population.lineage import Population
 from evolve.prompts import shorten
+from evolve.text import prompt_size
 
 _IN_FULL = 12  # the newest entries show their note and their change; the rest are one line each
 
@@ -15,7 +16,7 @@ def history(population: Population, most_chars: int) -> str:
         entry = _entry(edit)
         if edit.id > len(edits) - _IN_FULL:
             entry += _detail("Note", edit.note) + _detail("Change", changed_text(population, edit))
-        if (room := room - len(entry) - 1) < 0:
+        if (room := room - prompt_size(entry) - 1) < 0:
             break
         entries[edit.id] = entry
     omitted = [f"({len(edits) - len(entries)} more are left out)"] if len(entries) < len(edits) else []

@@ -4,13 +4,14 @@ from evolve.errors import EvolveError, Unresolved
 from evolve.models.gateway import Gateway, Question
 from evolve.population.lineage import Population
 from evolve.population.repository import Files
-from evolve.prompts import shorten
+from evolve.prompts import shorten_to_fit
 from evolve.search.propose.analyzer import PROMPTS, Cause, analyze
 from evolve.search.propose.history import changed_text, history
 from evolve.search.propose.implementer import STYLES
 from evolve.search.propose.proposer import Brief, Proposal
 from evolve.search.settings import SearchSettings
 from evolve.tasking import gather_all
+from evolve.text import prompt_size
 
 _MOST_HISTORY = 24_000  # characters
 _MOST_FAILURES = 3  # analyses in a row
@@ -24,7 +25,7 @@ class ModelProposer:
         self._style, self._repairs = STYLES[settings.implementer], settings.repairs
         self._room = min(gateway.models[role].prompt_chars for role in ("analyzer", "implementer"))
         self._failures, self.least_batch = 0, settings.edits_per_analysis  # one analysis serves them all
-        size = len(self._reading(population.files(population.baseline)))
+        size = prompt_size(self._reading(population.files(population.baseline)))
         if size > 0.7 * self._room:
             raise EvolveError(
                 f"the scaffold's {size:,} characters leave the analyzer no room: make fewer files editable, "
@@ -33,10 +34,12 @@ class ModelProposer:
 
     async def propose(self, brief: Brief) -> list[Proposal]:
         reading = self._reading(brief.files)
-        past = history(self._population, min((self._room - len(reading)) // 4, _MOST_HISTORY))
+        past = history(self._population, min((self._room - prompt_size(reading)) // 4, _MOST_HISTORY))
         if edit := brief.rewrite:
             note = PROMPTS.render(
-                "rewrite", edit=edit, change=shorten(changed_text(self._population, edit), self._room // 8)
+                "rewrite",
+                edit=edit,
+                change=shorten_to_fit(changed_text(self._population, edit), self._room // 8),
             )
             return [await self._implement(brief, 0, Cause(title=edit.title, note=note), reading, past)]
         try:

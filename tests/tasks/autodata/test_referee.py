@@ -15,7 +15,8 @@ from evolve.app.compose import compose
 from evolve.documents import Document
 from evolve.errors import EvolveError
 from evolve.models.simulated import inner
-from evolve.tasks.autodata.draft import Criterion, Draft, contains, read_draft
+from evolve.tasks.autodata.draft import Criterion, Draft, read_draft
+from evolve.tasks.autodata.matching import contains
 from evolve.tasks.autodata.referee import Referee
 from evolve.tasks.autodata.scoring import Scored, final_answer, rubric_score
 from tests.episodes import cast, in_session, play, scaffold
@@ -238,8 +239,10 @@ def test_the_analyzer_sees_training_documents_only(evolve):
     texts = dict(rows("populations/cs", "SELECT digest, text FROM texts"))
     calls = rows("populations/cs", "SELECT prompt FROM calls WHERE role IN ('analyzer', 'implementer')")
     sent = " ".join(texts[key] for (prompt,) in calls for _, key in json.loads(prompt))
-    asked = "SELECT purpose, json_extract(details, '$.rounds[0].draft.question') FROM evaluations"
-    runs = rows("populations/cs", asked)
+    runs = [
+        (purpose, json.loads(details)["rounds"][0]["draft"]["question"])
+        for purpose, details in rows("populations/cs", "SELECT purpose, details FROM evaluations")
+    ]
     assert {purpose for purpose, question in runs if question in sent} == {"train"}
     assert "validation" in dict(runs)
 
