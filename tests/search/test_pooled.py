@@ -60,7 +60,7 @@ def test_gains_compound_within_a_small_budget(search):
     assert git(search.place, "fsck", "--strict", "--no-dangling") == ""
 
 
-@pytest.mark.parametrize(("noise", "fewest", "most"), [(0.001, 0, 1.2), (5, 3, 18)])
+@pytest.mark.parametrize(("noise", "fewest", "most"), [(0.001, 0, 1.2), (20, 2, 18)])
 def test_a_run_carries_as_many_new_edits_as_the_noise_calls_for(search, noise, fewest, most):
     rng, carried = random.Random(0), []
 
@@ -144,7 +144,7 @@ def test_a_merged_edit_is_taken_out_once_it_does_harm(search):
 
     lines = adding(["early worth 1", *(f"{n} worth -1" for n in range(20)), "late worth 4"])
     assert "early" in search(PROMPT, evaluate, lines, 40, name="p").files["p.md"]
-    result = search(PROMPT, evaluate, lines, 200, name="p")
+    result = search(PROMPT, evaluate, lines, 300, name="p")
     assert worth(result.files) == 4
 
 

@@ -20,7 +20,7 @@ _PRICE = 0.00012  # of the noise's standard deviation, for each character that a
 _REFIT_SHARE = 0.02  # the model is refitted when this share of its runs is new
 _FRESH, _REVIVABLE = 24, 200  # the newest edits, among which a dropped one may come back: at any fit,
 _REVIEW = 5  # and at one in this many
-_STALE = 15  # runs, for each edit of a branch
+_STALE = 12  # runs, for each edit of a branch
 _LEAVES = 3  # the newest candidates, which with the best may hold the leading branch
 
 
@@ -49,16 +49,20 @@ class Branches:
         results, scale = self._training.results, self._training.evaluator.scale
         if not now and len(results) - self.fitted <= _REFIT_SHARE * min(self.fitted, WINDOW):
             return False
-        worst = scale.worst
+        # A gate that one edit is known to have failed says nothing of the others.
+        worst, blamed = (
+            scale.worst,
+            {edit.id for edit in self._population.edits.values() if edit.status == "rejected"},
+        )
         runs = [
             Observation(run.edits, run.item, worst if run.score is None else run.score)
             for run in results[-WINDOW:]
-            if not run.crashed or run.id in crashes
+            if (not run.crashed or run.id in crashes) and (run.is_training or run.edits.isdisjoint(blamed))
         ]
         if runs:
             sweeps = 8 if not self.posterior else 3 if len(runs) < 60 else 2 if len(runs) < 200 else 1
             self.posterior, self.fitted = self._evidence.fit(runs, sweeps), len(results)
-            self._fits += 1
+            self._fits = 0 if now else self._fits + 1
             self.forget()
         return bool(runs)
 

@@ -156,7 +156,9 @@ class Evidence:
 
     def fit(self, runs: Sequence[Observation], sweeps: int) -> Posterior:
         scaffolds, items, raw = zip(*runs, strict=True)
-        y, scores = _warp(np.array(raw))
+        y, scores = _warp(
+            np.array(raw), min([worst_score(raw), *(run.score for run in runs if not run.edits)])
+        )
         spread = 1.0 if len(set(raw)) <= 2 else _spread_of_repeats(scaffolds, y)
         # Such as pass or fail. An edit then changes few items' scores, and a tie on one item says little.
         coarse = len(set(raw)) <= max(len(raw) / 10, 2) and spread > _FLIPS
@@ -208,13 +210,13 @@ class Evidence:
         )
 
 
-def _warp(scores: Array) -> tuple[Array, Array]:
-    """Standardised scores, and the same in the task's units with outliers pulled in.
+def _warp(scores: Array, floor: float) -> tuple[Array, Array]:
+    """Standardised scores, and the same in the task's units with outliers raised to the floor.
 
     Scores of many values are taken by rank (van der Waerden, 1952), so that a run which diverges is only bad.
     The ranks are smoothed, or scores that differ by a hair would be as far apart as any.
     """
-    y = clipped = scores.clip(worst_score(scores.tolist()))
+    y = clipped = scores.clip(floor)
     if _is_ranked(clipped):
         low, high = np.percentile(clipped[-_BLOCK // 2 :], [25, 75])
         nodes = np.percentile(clipped, np.arange(0.5, 100))

@@ -18,7 +18,7 @@ from evolve.search.screen.effects import Effects
 from evolve.search.screen.items import ItemChooser
 from evolve.search.screen.mutants import GatePlanner
 from evolve.search.screen.pruning import Pruner
-from evolve.search.settings import SearchSettings
+from evolve.search.settings import LEAST_PAIRS, SearchSettings
 from evolve.search.training import Result, Training
 
 _OPEN = 0.7  # a move stays open while more runs of it are worth this share of a new edit
@@ -96,9 +96,9 @@ class PooledScreening:
     async def last_mutant(self) -> Mutant | None:
         if not self._may_gate or self._training.open_iterations:
             return None
-        self._refit(now=True)
-        if retry := self._gates.after_failure(self._allowance.left, self._total):
+        if retry := self._gates.after_failure(self._left_for_gates, self._total):
             return retry
+        self._refit(now=True)
         branch = self._branches.leading()
         edits, for_gate = branch.edits, self._gates.reserve(branch.edits, self._total)
         if (cost := self._pruner.cost(branch, self._total)) and self._pruner.is_exact:
@@ -107,7 +107,7 @@ class PooledScreening:
                 self._branches.forget()
             elif self._population.best.id:  # it would bring back idle edits
                 return None
-        return self._gates.last(edits, self._allowance.left, self._total)
+        return self._gates.last(edits, self._left_for_gates, self._total)
 
     def hear(self, mutant: Mutant) -> Mutant:
         population, runs = self._population, self._journal.evaluations.runs_of
@@ -171,6 +171,16 @@ class PooledScreening:
     def _left(self) -> float:
         """Evaluations, for training runs and edits."""
         return self._allowance.left - (self._reserve if math.isfinite(self._allowance.left) else 0)
+
+    @property
+    def _left_for_gates(self) -> float:
+        """A cap on iterations puts none on gates, so they keep to twice their share of what has been spent."""
+        if not self._allowance.budget.caps.iterations:
+            return self._allowance.left
+        spent, share = self._journal.evaluations.count_finished("validation"), self._settings.gate_share
+        return min(
+            self._allowance.left, max(2 * share * (self._allowance.used - spent), 4 * LEAST_PAIRS) - spent
+        )
 
     @property
     def _by_iterations(self) -> float:
