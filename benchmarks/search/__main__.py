@@ -10,7 +10,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from benchmarks.search import filler, gain, luck, speed, tune
+from benchmarks.search import filler, gain, luck, speed, temperature, tune
 from benchmarks.search.methods import METHODS, REAL_METHODS
 from benchmarks.search.problem import Problems
 from benchmarks.search.programs import comparison as programs
@@ -19,7 +19,7 @@ from benchmarks.search.saved import SavedRuns
 from benchmarks.search.scenarios import NAMED, Scenario, generate, simulations
 
 BUDGETS = [300, 1000, 1500, 2000, 3000]
-IN_ALL = ["gain", "programs", "luck", "filler", "parallel", "overhead", "real"]
+IN_ALL = ["gain", "programs", "luck", "filler", "temperature", "parallel", "overhead", "real"]
 
 
 def _scenarios(options: Namespace) -> list[Scenario]:
@@ -119,6 +119,8 @@ def _parser() -> ArgumentParser:
     each.add_argument("--budget", type=int, default=1000)
     each = command("filler", lambda plan, o: filler.measure(plan, o.budget), 20, "idle edits in the winner")
     each.add_argument("--budget", type=int, default=1000)
+    each = command("temperature", lambda plan, o: temperature.measure(plan, o.budget), 5, "where it matters")
+    each.add_argument("--budget", type=int, default=600)
     each = command("parallel", _parallel, 10, "idle slots, and the gain that width costs")
     _add_landscapes(each)
     each.add_argument("--budget", type=int, default=3000)

@@ -9,6 +9,7 @@ from evolve.population.lineage import Population
 from evolve.population.weave import Edits
 from evolve.search.gate.sequential import RARE_HARM
 from evolve.search.screen.branches import Branch, Branches
+from evolve.search.screen.evidence import Posterior
 from evolve.search.settings import LEAST_PAIRS, ONE_GATE
 
 _CAUTION = 0.5  # standard deviations below the predicted gain, for which a gate is planned
@@ -48,9 +49,9 @@ class GatePlanner:
             else self._population.weave.without(branch.edits, branch.edits - leading - own)
         )
         gain, doubt = self._gain(branch.edits, shared)
-        pairs = max(
-            pairs_needed(gain - _CAUTION * doubt, self._spread, 0.5, _POWER_TO_JOIN), self._least_pairs(total)
-        )
+        # A few passes and fails say nothing, whatever gain is predicted.
+        least = self._least_pairs(total) if self._posterior.coarse else 2 * LEAST_PAIRS
+        pairs = max(pairs_needed(gain - _CAUTION * doubt, self._spread, 0.5, _POWER_TO_JOIN), least)
         if self._cost(parent, pairs) > room:
             return None
         alpha = self._level(parent, _EARLIER)
@@ -112,8 +113,7 @@ class GatePlanner:
         )
 
     def _mutant(self, parent: Mutant, edits: Edits, pairs: float, alpha: float) -> Mutant | None:
-        population, posterior = self._population, self._branches.posterior
-        assert posterior
+        population, posterior = self._population, self._posterior
         if edits == population.edits_of(parent) or pairs < LEAST_PAIRS:
             return None
         mutant = population.new_mutant(parent, edits)
@@ -174,12 +174,14 @@ class GatePlanner:
         return any(known[edit].status in ("rejected", "crashed") for edit in edits if edit in known)
 
     def _gain(self, new: Edits, old: Edits) -> tuple[float, float]:
-        assert self._branches.posterior
-        return self._branches.posterior.gain(new, old)
+        return self._posterior.gain(new, old)
 
     @property
     def _spread(self) -> float:
         """Of one pair's difference."""
+        return math.sqrt(2 * (self._posterior.variances.noise + self._posterior.variances.suitability))
+
+    @property
+    def _posterior(self) -> Posterior:
         assert self._branches.posterior
-        variances = self._branches.posterior.variances
-        return math.sqrt(2 * (variances.noise + variances.suitability))
+        return self._branches.posterior
