@@ -7,7 +7,6 @@ from typing import Any
 from evolve.journal import Journal, Mutant, RoleUse
 from evolve.journal.phase import phase_of
 from evolve.population.folder import Folder
-from evolve.population.repository import Repository
 from evolve.text import last_line
 
 
@@ -53,6 +52,8 @@ NO_CHANGE = "No edit has changed any item's score: check that the evaluation use
 
 
 def summarise(folder: Folder) -> Summary:
+    from evolve.population.repository import Repository  # `evolve log` must not wait for GitPython
+
     def size(mutant: Mutant) -> int:
         return sum(map(len, Repository(folder.agent).files(mutant.sha).values()))
 

@@ -213,13 +213,11 @@ def test_a_mutant_that_is_ahead_within_noise_is_provisional_and_keeps_its_runs(t
     world, always = World(tmp_path), {"rules.md": "# Rules\nrule: 0.5\n"}
 
     def evaluate(files, item):
-        changed = "rule" in files["rules.md"]
-        if item < 30:
-            return world.evaluate(files, item)
-        return changed * (0.05 + (item > 33) * (-1) ** item * 0.9)
+        return world.evaluate(files, item) if item < 30 else world.quality(files)
 
     for budget in 200, 800:
-        result = world.optimize(budget, evaluate=evaluate, propose=lambda files, runs: always, test=None)
+        changes = {"evaluate": evaluate, "propose": lambda files, runs: always, "test": None}
+        result = world.optimize(budget, "gate.alpha=0.001", validation=range(30, 35), **changes)
         assert result.summary.candidates == 2 and not result.merges and not result.summary.best.id
     assert "provisional" in rows(world.population, "SELECT reason FROM mutants WHERE id = 1")[0][0]
     assert git(world.population, "rev-parse", "main") == git(world.population, "rev-parse", "baseline")

@@ -45,12 +45,16 @@ class Editor:
     def least_batch(self) -> int:
         return self._proposer.least_batch
 
+    @property
+    def failures(self) -> int:
+        """The latest proposals in a row that could not be run."""
+        return sum(1 for _ in takewhile(lambda edit: not edit.sha, self._latest(2 * _MOST_FAILURES)))
+
     def can_write(self, branch: Edits) -> bool:
-        failures = list(takewhile(lambda edit: not edit.sha, self._latest(2 * _MOST_FAILURES)))
-        if len(failures) < _MOST_FAILURES:
+        if (failures := self.failures) < _MOST_FAILURES:
             return self._affordable
-        here = sum(self._population.base_of(edit) == branch for edit in failures)
-        return self._affordable and here < _FAILURES_FOR_A_SCAFFOLD and len(failures) < 2 * _MOST_FAILURES
+        here = sum(self._population.base_of(edit) == branch for edit in self._latest(failures))
+        return self._affordable and here < _FAILURES_FOR_A_SCAFFOLD and failures < 2 * _MOST_FAILURES
 
     def can_rewrite(self, edit: Edit) -> bool:
         return self._proposer.can_rewrite and edit.origin == "proposal" and edit.id not in self._rewritten

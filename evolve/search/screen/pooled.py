@@ -24,6 +24,7 @@ from evolve.search.training import Result, Training
 _OPEN = 0.7  # a move stays open while more runs of it are worth this share of a new edit
 _SETTLED = 0.02  # and is never run again once they are worth less than this
 _WIDTH = 1.5  # open moves, for each run that it takes to show a typical effect
+_STUCK = 3  # proposals in a row that could not be run
 _LATE = 1.0  # times those runs: with fewer to come, a new edit could not prove itself
 
 
@@ -64,7 +65,13 @@ class PooledScreening:
             least = _SETTLED
         if minibatch and (repeat := self._repeat(branch)):
             minibatch[room - 1 :] = [repeat]
-        return minibatch if minibatch or self._wanted(branch, design) else None
+        if minibatch or not self._wanted(branch, design):
+            return minibatch or None
+        # A proposer that keeps failing needs other runs to read.
+        stuck = self._editor.failures % _STUCK == _STUCK - 1
+        if stuck and (item := self._items.choose(branch.edits, set(), set(), 0)):
+            return [(self._items.take(item), self._population.changes(parent, branch.edits))]
+        return []
 
     async def learn(self, iteration: Iteration, runs: Sequence[Evaluation]) -> None:
         parent = self._population.mutants[iteration.parent]
@@ -267,7 +274,9 @@ class PooledScreening:
         def by_score(run: Result) -> float:
             return worst if run.score is None else run.score
 
-        own = [run for run in runs if run.edits == branch.edits][-1:]
-        chosen = dict.fromkeys([*own, *sorted(runs[-settings.minibatch :], key=by_score)])
         most = min(settings.trajectories, max(self._items.in_use // 2, 1))
-        return [run.id for run in sorted(list(chosen)[:most], key=by_score)]
+        chosen = sorted(runs[-settings.minibatch :], key=by_score)[:most]
+        own = [run for run in runs if run.edits == branch.edits][-1:]
+        if own and own[0] not in chosen and len(chosen) > 1:
+            chosen[-1] = own[0]
+        return [run.id for run in sorted(chosen, key=by_score)]
