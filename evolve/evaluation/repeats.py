@@ -1,17 +1,18 @@
 """Learns from repeated runs whether the task is deterministic."""
 
-from collections import Counter
+from collections import deque
 
 from evolve.journal import Evaluation, Run
 
 _BEYOND_CHANCE = 1e-3
-_TIES = (0.6, 0.8)  # bounds on the chance that a score which other runs have too matches by luck
+_LEAST_TIE = 0.6  # the chance that a common score matches by luck, since some items are easy and some hard
+_RECENT = 30  # scores
 
 
 class Repeats:
     def __init__(self) -> None:
         self._first: dict[tuple[object, ...], float | None] = {}
-        self._counts: Counter[float | None] = Counter()
+        self._recent: deque[float | None] = deque(maxlen=_RECENT)
         self._chance, self._differed = 1.0, False
 
     @property
@@ -25,10 +26,10 @@ class Repeats:
         key = (run.agent, run.item, *run.edits)
         if key not in self._first:
             self._first[key] = run.score
-            self._counts[run.score] += 1
+            self._recent.append(run.score)
         elif self._first[key] != run.score:
             self._differed = True
             self._first.clear()
         elif run.score is not None:
-            share = self._counts[run.score] / len(self._first)
-            self._chance *= min(share if self._counts[run.score] == 1 else max(share, _TIES[0]), _TIES[1])
+            ties = self._recent.count(run.score)
+            self._chance *= max(ties / len(self._recent), _LEAST_TIE) if ties > 1 else 1 / len(self._first)

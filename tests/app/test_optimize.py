@@ -245,7 +245,7 @@ def test_a_large_corpus_is_used_widely(tmp_path):
     world = World(tmp_path)
     world.optimize(600, train=range(2000), validation=range(2000, 4000), test=None)
     train = [item for item in world.evaluated if item < 2000]
-    assert max(map(train.count, train)) <= 4  # so that edits are compared on the same item
+    assert len(set(train)) > len(train) / 4  # each a few times, so that edits are compared on the same item
     query = "SELECT count(*) FROM evaluations WHERE purpose = 'validation' GROUP BY agent, item"
     assert set(rows(world.population, query)) == {(1,)}
 

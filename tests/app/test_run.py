@@ -1,6 +1,7 @@
 """`evolve run` on the simulated models, as a user meets it."""
 
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -23,7 +24,9 @@ def prompts(population, role):
 
 def test_a_run_improves_the_agent_and_git_tells_the_story(evolve):
     finished = evolve("run", *SIMULATED, "budget.evaluations=600", "concurrency=1")
-    for words in ("Simulated", "Improved", "on fresh tries", "too easy", "real choice", "Next: evolve"):
+    # Six test documents cannot rule out a harm that they miss, so the verdict is not "Improved".
+    assert re.search(r"against the baseline is \+0\.[1-9]", finished.out)
+    for words in ("Simulated", "Scaffold: from", "on fresh tries", "too easy", "real choice", "Next: evolve"):
         assert words in finished.out
     assert "Smallest gain" in finished.err
     story = git(CS, "log", "--graph", "--all")

@@ -139,7 +139,8 @@ class PooledScreening:
         if not self._branches.refit(self._crashes.unexplained, now=now):
             return False
         branch, total = self._branches.leading(), self._total
-        self._reserve = self._gates.reserve(branch.edits, total) + self._pruner.cost(branch, total)
+        if math.isfinite(total):
+            self._reserve = self._gates.reserve(branch.edits, total) + self._pruner.cost(branch, total)
         if record:
             with self._journal.transaction():
                 self._effects.record(branch, self._design(branch).values > self._threshold)
@@ -177,7 +178,7 @@ class PooledScreening:
     @property
     def _left(self) -> float:
         """Evaluations, for training runs and edits."""
-        return self._allowance.left - (self._reserve if math.isfinite(self._allowance.left) else 0)
+        return self._allowance.left - self._reserve
 
     @property
     def _left_for_gates(self) -> float:

@@ -55,7 +55,30 @@ class Pruner:
                 low, high = 0, len(rest)
                 while high - low > 1:
                     middle = (low + high) // 2
-                    # Passes and fails can agree a few times by chance.
+                    same = await score(kept.union(rest[:middle]), item) == without
+                    low, high = (middle, high) if same else (low, middle)
+                kept = weave.with_edit(kept, rest[low])
+        self._needed |= kept
+        for edit in branch.edits - kept:
+            population.close_edit(population.edits[edit], "rejected", "it changes no training item's score")
+        return kept
+
+    def _suspects(self, branch: Branch) -> set[int]:
+        harms = -branch.mean[1:] / branch.covariance.diagonal()[1:] ** 0.5
+        unsure = {edit for edit, harm in zip(branch.moves, harms, strict=True) if harm < _SURE}
+        return (unsure & branch.edits) - self._needed
+
+    def _items(self) -> list[str]:
+        """None unless scores may be exact and often tie. One, if they are the same on every item."""
+        runs = [run for run in self._training.results[-_LATEST:] if not run.crashed]
+        ties = len({run.score for run in runs}) <= (1 - _TIES) * len(runs)
+        if not ties or self._training.evaluator.repeats.deterministic is False:
+            return []
+        scores = defaultdict(list)
+        for run in runs:
+            scores[run.edits].append(run.score)
+        repeated = [each for each in scores.values() if len(each) > 1]
+        # Passes and fails can agree a few times by chance.
         enough = len(runs) - len(scores) >= (_AGREEMENTS if len({run.score for run in runs}) <= 2 else 3)
         same = (
             enough
