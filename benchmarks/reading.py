@@ -79,8 +79,7 @@ class Builder:
             for index in range(share * 3 // 5 if self.per_gate > 1 else share // 5)
         ]
         edits = [self._edit(parent, gate, trained[:4]) for _ in range(self.per_gate)]
-        files = population.files(edits[0])
-        mutant = population.new_mutant(parent, edits, population.repository.write_tree(files))
+        mutant = population.new_mutant(parent, population.edits_of(parent) | {edit.id for edit in edits})
         mutant.pairs = (share - len(trained)) // 2
         for index in range(mutant.pairs):
             for side in (mutant, parent):
@@ -117,7 +116,7 @@ class Builder:
         )
         if self.per_gate > 1:
             edit.effect, edit.error, edit.runs = self.rng.gauss(0, 0.03), 0.03, 200
-        self.population.add_edit(edit, self.population.repository.write_tree(files))
+        self.population.add_edit(edit, files)
         return edit
 
     def _run(self, key: str, agent: Mutant, item: int, edits: list[int]) -> int:

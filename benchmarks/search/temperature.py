@@ -20,7 +20,7 @@ TEMPERATURES = [0, 0.1, 1]
 
 
 class TwoDesigns:
-    """A ``Problem`` whose proposer first offers both designs, and from then on tunes the one that it is shown."""
+    """A ``Problem`` whose proposer first offers both designs, and then tunes the one that it is shown."""
 
     train, validation, perfect_score = range(32), range(32, 64), 1.0
 

@@ -106,3 +106,12 @@ def test_a_later_format_is_refused(evolve, stored):
     with closing(sqlite3.connect(stored / "search/journal.sqlite")) as journal:
         journal.execute(f"PRAGMA user_version = {FORMAT + 1}")
     assert "upgrade evolve" in evolve("log", "search", status=1).err
+
+
+def test_a_search_of_format_2_opens_whole(evolve, tmp_path):
+    shutil.unpack_archive(ARCHIVES / "2.tar.xz", tmp_path / "populations", filter="data")
+    [(edits,)] = rows(tmp_path / "populations/search", "SELECT count(*) FROM edits")
+    lineage = json.loads(evolve("log", "search", "--json").out)["lineage"]
+    assert edits and sum(each["name"].startswith("edit/") for each in lineage) == edits
+    assert "Weak try 1" in evolve("show", "search", "--run", 1).out
+    evolve("report", "search")

@@ -39,7 +39,7 @@ def grow(path, *overrides):
     def propose(files, outcomes):
         return {**files, "prompt.md": f"{files['prompt.md']}{HOSTILE} {files['prompt.md'].count(chr(10))}\n"}
 
-    splits = {"train": range(5), "validation": range(10, 16), "test": range(20, 26)}
+    splits = {"train": range(5), "validation": range(10, 30), "test": range(30, 50)}
     settings = ["search=paper", "search.parallel=1", "budget.iterations=3", *overrides]
     start = {"prompt.md": "Be brief.\n", "notes.md": HOSTILE}  # or edits would be refused for quoting a run
     optimize(start, evaluate, **splits, propose=propose, population=path, overrides=settings)
@@ -134,10 +134,10 @@ def test_log_imports_nothing_heavy(cs):
 
 def test_where_lower_is_better_scores_are_the_tasks_and_gains_are_positive(evolve, own):
     baseline, first, *_ = as_json(evolve, "log", own)["lineage"]
-    assert baseline["score"]["low"] < baseline["score"]["mean"] == pytest.approx(90.125)
-    assert (first["score"]["mean"], first["gain"]["mean"]) == pytest.approx((80.125, 10))
+    assert baseline["score"]["low"] < baseline["score"]["mean"] == pytest.approx(90.195)
+    assert (first["score"]["mean"], first["gain"]["mean"]) == pytest.approx((80.195, 10))
     told = evolve("diff", f"{own}@baseline", f"{own}@candidate/1", "--words").out
-    assert "Lower scores are better" in told and "B is better: gain +10" in told and "won 6, lost 0" in told
+    assert "Lower scores are better" in told and "B is better: gain +10" in told and "won 20, lost 0" in told
 
 
 def test_show_gives_the_note_the_diff_and_a_way_to_trajectories(evolve, cs):

@@ -182,7 +182,7 @@ class PooledScreening:
 
     @property
     def _left_for_gates(self) -> float:
-        """A cap on iterations puts none on gates, so they keep to twice their share of what has been spent."""
+        """A cap on iterations puts none on gates, so they keep to twice their share of what was spent."""
         if not self._allowance.budget.caps.iterations:
             return self._allowance.left
         spent, share = self._journal.evaluations.count_finished("validation"), self._settings.gate_share
