@@ -2,6 +2,7 @@
 
 import math
 from asyncio import Future
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -35,6 +36,7 @@ class Training:
         self.known: dict[tuple[Edits, str], Result] = {}  # the latest of each scaffold on each item
         self.in_flight: dict[str, tuple[Edits, str]] = {}
         self.scored: set[int] = set()  # the edits that have been in a run that did not crash
+        self.unresolved: Counter[int] = Counter()  # for each edit, its runs that got no result
         self._by_id: dict[int | None, Result] = {}
         self.recall(journal.evaluations.runs())
 
@@ -89,6 +91,7 @@ class Training:
         def finished(_: object = None) -> None:
             if self.in_flight.pop(key, None) and not job.cancelled() and not job.exception():
                 self._note(job.result(), edits, True)
+                self.unresolved.update(edits if job.result().status == "unresolved" else ())
 
         finished() if job.done() else job.add_done_callback(finished)
         return job

@@ -254,3 +254,13 @@ def test_a_population_forms_and_only_a_confirmed_candidate_becomes_main(search):
         search.place, "SELECT json_group_array(alpha) FROM mutants WHERE id <= ?", summary.best.id
     )
     assert sum(json.loads(alphas)) <= 0.2 * summary.merges
+
+
+def test_an_edit_that_never_gets_a_result_does_not_stop_the_run(search):
+    def evaluate(files, item):
+        if "refused" in files["p.md"]:
+            raise evolve.Unresolved("moderation")
+        return worth(files) + jitter(files, item)
+
+    result = search(PROMPT, evaluate, adding(["refused", "good worth 1"]), 60)
+    assert worth(result.files) == 1 and result.summary.evaluations["unresolved"] == 3

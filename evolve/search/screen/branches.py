@@ -77,7 +77,14 @@ class Branches:
         return self._branches[parent.id]
 
     def leading(self) -> Branch:
-        candidates = self._population.candidates
+        # One that holds more than its edits cannot be put to a gate against any other.
+        known, edits_of = self._population.edits.keys(), self._population.edits_of
+        confirmed = [edits_of(each) for each in self._population.having("candidate") if each.confirmed]
+        candidates = [
+            each
+            for each in self._population.candidates
+            if any(edits_of(each) ^ other <= known for other in confirmed)
+        ]
         parents = {each.parent for each in candidates}
         leaves = [each for each in (self._population.best, *candidates[-_LEAVES:]) if each.id not in parents]
         branches = map(self.of, leaves or candidates[-1:])

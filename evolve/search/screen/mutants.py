@@ -33,11 +33,11 @@ class GatePlanner:
         cost = min(self._cost(parent, self._pairs(parent, edits, total)) for parent in self._parents(edits))
         return min(cost, max(self._gate_share * total, 2 * LEAST_PAIRS))
 
-    def early(self, branch: Branch, used: float, total: float) -> Mutant | None:
+    def early(self, branch: Branch, used: float, left: float, total: float) -> Mutant | None:
         """A mutant for the population, while the search goes on. These gates get half of `gate_share`."""
         mutants, parent = self._population.mutants.values(), branch.parent
         spent = sum(self._cost(self._population.parent(each), each.pairs, each.id) for each in mutants)
-        room = self._gate_share / 2 * (total - ONE_GATE) * min(2 * used / total, 1) - spent
+        room = min(self._gate_share / 2 * (total - ONE_GATE) * min(2 * used / total, 1) - spent, left)
         since = used - max(each.spent_evaluations for each in mutants)
         if room < LEAST_PAIRS or since < _SPACING * total:
             return None

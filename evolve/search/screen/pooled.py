@@ -24,6 +24,7 @@ from evolve.search.training import Result, Training
 _OPEN = 0.7  # a move stays open while more runs of it are worth this share of a new edit
 _SETTLED = 0.02  # and is never run again once they are worth less than this
 _WIDTH = 1.5  # open moves, for each run that it takes to show a typical effect
+_UNRESOLVED = 3  # runs
 _STUCK = 3  # proposals in a row that could not be run
 _LATE = 1.0  # times those runs: with fewer to come, a new edit could not prove itself
 
@@ -78,6 +79,7 @@ class PooledScreening:
         crashes = [self._training.result(run.id) for run in runs if run.status == "crashed"]
         for crash in crashes:
             await self._crashes.examine(parent, crash, affordable=self._left >= 1)
+        self._close_unresolved()
         if self._refit(now=bool(crashes)) and self._left >= 1 + _LATE * self._runs_per_effect:
             self._effects.follow_up(iteration, self._branches.of(parent))
 
@@ -88,7 +90,8 @@ class PooledScreening:
         if self._takes_edits(branch, 1) and (conflicting := self._effects.to_rewrite(branch)):
             return Request(branch.edits, self._evidence(branch), 1, conflicting)
         wanted = self._wanted(branch, self._design(branch))
-        return Request(branch.edits, self._evidence(branch), wanted) if wanted else None
+        evidence = self._evidence(branch) if wanted else []
+        return Request(branch.edits, evidence, wanted) if evidence else None
 
     def mutant(self, parent: Mutant, new_edits: Sequence[Edit]) -> Mutant | None:
         if any(edit.sha for edit in new_edits):
@@ -98,7 +101,7 @@ class PooledScreening:
         retry = self._gates.after_failure(self._left, total)
         if retry or self._left < self._reserve:  # too near the last gate to be of use
             return retry
-        return self._gates.early(self._branches.of(parent), self._allowance.used, total)
+        return self._gates.early(self._branches.of(parent), self._allowance.used, self._left, total)
 
     async def last_mutant(self) -> Mutant | None:
         if not self._may_gate or self._training.open_iterations:
@@ -134,6 +137,19 @@ class PooledScreening:
             return None
         deviation, to_score = math.sqrt(2 * posterior.noise), posterior.to_score(0)
         return (to_score(deviation / 4) - to_score(-deviation / 4)) * 2
+
+    def _close_unresolved(self) -> None:
+        """An edit that never gets a result would be tried for ever."""
+        for number, count in self._training.unresolved.items():
+            edit = self._population.edits.get(number)
+            if (
+                edit
+                and edit.status == "pending"
+                and count >= _UNRESOLVED
+                and number not in self._training.scored
+            ):
+                self._population.close_edit(edit, "rejected", f"{count} runs with it ended without a result")
+                self._branches.forget()
 
     def _refit(self, *, now: bool = False, record: bool = True) -> bool:
         if not self._branches.refit(self._crashes.unexplained, now=now):
@@ -178,7 +194,8 @@ class PooledScreening:
     @property
     def _left(self) -> float:
         """Evaluations, for training runs and edits."""
-        return self._allowance.left - self._reserve
+        at_the_gate = sum(2 * mutant.planned_pairs for mutant in self._population.having("undecided"))
+        return self._allowance.left - self._reserve - at_the_gate
 
     @property
     def _left_for_gates(self) -> float:
@@ -245,7 +262,9 @@ class PooledScreening:
         )
 
     def _takes_edits(self, branch: Branch, count: int) -> bool:
-        in_time = min(self._left, self._by_iterations) >= count + 1 + _LATE * self._runs_per_effect
+        waiting = self._allowance.proposing + len(branch.moves.keys() - self._training.scored)
+        runs = count + 1 + _LATE * self._runs_per_effect
+        in_time = self._left >= runs and self._by_iterations >= runs + 2 * waiting
         is_first = not self._population.edits and not self._allowance.proposing and self._left > count
         return (in_time or is_first) and self._editor.can_write(branch.edits)
 
@@ -265,11 +284,8 @@ class PooledScreening:
         """The worst of the latest runs, and the branch's own latest. Other items are left to test on."""
         training, settings = self._training, self._settings
         # A crash that an edit may have caused says nothing about the branch.
-        runs = [
-            run
-            for run in training.results[-200:]
-            if run.is_training and not (run.crashed and run.edits - branch.edits)
-        ]
+        usable = (run for run in training.results if not (run.crashed and run.edits - branch.edits))
+        runs = [run for run in usable if run.is_training]
         worst = training.evaluator.scale.worst
 
         def by_score(run: Result) -> float:
