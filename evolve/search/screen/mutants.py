@@ -84,9 +84,7 @@ class GatePlanner:
         ):
             return None
         parent = population.parent(failed[0])
-        passed = (each for each in population.candidates if each.id > failed[0].id)
-        cleared = population.edits_of(parent).union(*map(population.edits_of, passed)) & edits
-        suspects = sorted(edits - cleared)
+        suspects = sorted(edits.difference(*map(population.edits_of, population.candidates)))
         if len(suspects) == 1:
             population.close_edit(
                 population.edits[suspects[0]], "rejected", f"it failed validation, in rejected/{failed[0].id}"
