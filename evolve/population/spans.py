@@ -14,6 +14,7 @@ from evolve.population.repository import Files
 
 _WORD = re.compile(r"\S+[ \t]*|[ \t]+|\s")
 _LINE = re.compile(r".*\n|.+")
+_DEFINITION = re.compile(r"\s*(?:\w+ )*?(?:def|class|function|func|fn) (\w+)")
 _PROSE = ("", ".md", ".markdown", ".txt", ".rst", ".prompt")
 _NEAR = 2  # changes with no more words than this between them are one change
 _MOST_COMPARISONS = 4_000_000  # past this, a rewritten block is one change
@@ -25,6 +26,11 @@ class Span(NamedTuple):
     start: int
     end: int
     text: str
+
+
+class Token(NamedTuple):
+    text: str
+    scope: str = ""
 
 
 class Hunk(NamedTuple):
@@ -58,16 +64,30 @@ def _is_prose(path: str, text: str) -> bool:
 
 @lru_cache(maxsize=16)
 def _spans(before: str, after: str, prose: bool) -> list[Span]:
-    by_line = list(_differences(_LINE.findall(before), _LINE.findall(after), near=0))
+    by_line = list(_differences(_lines(before, prose), _lines(after, prose), near=0))
     if not prose:
         return by_line
     return [
         Span(lines.start + words.start, lines.start + words.end, words.text)
         for lines in by_line
-        for words in _differences(
-            _WORD.findall(before[lines.start : lines.end]), _WORD.findall(lines.text), near=_NEAR
-        )
+        for words in _differences(_words(before[lines.start : lines.end]), _words(lines.text), near=_NEAR)
     ]
+
+
+def _lines(text: str, prose: bool) -> list[Token]:
+    """A line of code is the same only within the same function, however common its text."""
+    lines, enclosing = [], list[tuple[int, str]]()
+    for line in _LINE.findall(text):
+        if not prose and line.strip():
+            depth = len(line) - len(line.lstrip())
+            enclosing = [each for each in enclosing if each[0] < depth or line.lstrip()[0] in ")#"]
+            enclosing += [(depth, found[1])] if (found := _DEFINITION.match(line)) else []
+        lines.append(Token(line, enclosing[-1][1] if enclosing and line.strip() else ""))
+    return lines
+
+
+def _words(text: str) -> list[Token]:
+    return list(map(Token, _WORD.findall(text)))
 
 
 def extent(text: str, hunk: Hunk) -> tuple[int, int]:
@@ -116,12 +136,12 @@ def _is_long_text(node: ast.AST) -> bool:
     return isinstance(node, ast.Constant | ast.JoinedStr) and node.end_lineno != node.lineno
 
 
-def _differences(old: list[str], new: list[str], near: int) -> Iterator[Span]:
+def _differences(old: list[Token], new: list[Token], near: int) -> Iterator[Span]:
     shortest = min(len(old), len(new))
     # The tail is matched first, so that text put before a similar passage counts as inserted before it.
     tail = next((n for n in range(shortest) if old[-1 - n] != new[-1 - n]), shortest)
     head = next((n for n in range(shortest - tail) if old[n] != new[n]), shortest - tail)
-    offsets = list(accumulate(map(len, old), initial=0))[head:]
+    offsets = list(accumulate((len(token.text) for token in old), initial=0))[head:]
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     blocks = []
     if len(old) * len(new) <= _MOST_COMPARISONS:
@@ -129,5 +149,5 @@ def _differences(old: list[str], new: list[str], near: int) -> Iterator[Span]:
     i = j = 0
     for a, b, size in [*(block for block in blocks if block.size > near), (len(old), len(new), 0)]:
         if (i, j) != (a, b):
-            yield Span(offsets[i], offsets[a], "".join(new[j:b]))
+            yield Span(offsets[i], offsets[a], "".join(token.text for token in new[j:b]))
         i, j = a + size, b + size

@@ -64,6 +64,11 @@ def test_edits_to_the_same_words_or_a_deleted_file_conflict():
             ("    return tour", "    best = tour\n    return best"),
         ),
         (CODE, ("return tour", "return tour * 2"), ("return tour", "return tour + [0]")),
+        (
+            CODE,
+            ("return tour", "return g(tour)\n\n\ndef g(tour):\n    return tour"),
+            ("return tour", "return best"),
+        ),
         (CALL, ("width=32", "width=64"), ("depth=2", "depth=3")),
         (CALL, ("    depth", "    bias=True,\n    depth"), ("    width", "    bias=False,\n    width")),
     ],

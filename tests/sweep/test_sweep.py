@@ -218,3 +218,9 @@ def test_stopping_the_sweep_stops_its_jobs(spawn, tmp_path, launcher):
             worker.kill()
     assert len(workers) == 2
     assert not spending_on
+
+
+def test_a_sweep_says_beforehand_where_temperature_cannot_matter(evolve):
+    sweep = ("run", "-m", *SIMULATED, "selection.temperature=0,1", "budget.evaluations=50", "domain.rounds=1")
+    told = evolve(*sweep, status=None).err
+    assert told.index("Temperature cannot matter in 2 of 2 jobs") < told.index("Running")
