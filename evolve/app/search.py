@@ -125,7 +125,7 @@ def _assemble(
         if problem.proposer
         else ModelProposer(session.gateway, population, task.goal, settings)
     )
-    editor = Editor(evaluator, journal, population, task, proposer, reuses_edits=pooled)
+    editor = Editor(evaluator, journal, population, task, proposer, guarded=pooled)
     screening: Screening
     gate: Gate
     if pooled:

@@ -41,8 +41,9 @@ def grow(path, *overrides):
 
     splits = {"train": range(5), "validation": range(10, 30), "test": range(30, 50)}
     settings = ["search=paper", "search.parallel=1", "budget.iterations=3", *overrides]
-    start = {"prompt.md": "Be brief.\n", "notes.md": HOSTILE}  # or edits would be refused for quoting a run
-    optimize(start, evaluate, **splits, propose=propose, population=path, overrides=settings)
+    optimize(
+        {"prompt.md": "Be brief.\n"}, evaluate, **splits, propose=propose, population=path, overrides=settings
+    )
     with closing(Journal(path / "journal.sqlite", writable=True)) as journal:
         journal.note("lower is better", True)
     change(path, ("UPDATE edits SET note = ?", (HOSTILE,)), ("UPDATE items SET title = ?", (HOSTILE,)))

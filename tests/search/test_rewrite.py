@@ -15,6 +15,7 @@ def test_an_edit_that_conflicts_with_a_better_one_goes_back_to_the_implementer(t
             name = "polish" if "Wrap it in polish" in prompt.rpartition("analyzer's note")[2] else "cache"
             old = "polish(x)" if "was first written as" in prompt else "x"
             return completion(f"```diff\n--- a/p.py\n+++ b/p.py\n@@\n-y = {old}\n+y = {name}({old})\n```")
+        return None
 
     def evaluate(files, item):
         return 0.5 + 2 * ("polish" in files["p.py"]) + ("cache" in files["p.py"]) + item / 1000

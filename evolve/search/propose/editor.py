@@ -31,11 +31,11 @@ class Editor:
         task: Task,
         proposer: Proposer,
         *,
-        reuses_edits: bool,
+        guarded: bool,
     ) -> None:
-        """A search that `reuses_edits` on any parent has no need of the same change a second time."""
+        """If `guarded`, it also refuses repeats and quotations, which the published search lets through."""
         self._evaluator, self._journal, self._population = evaluator, journal, population
-        self._task, self._proposer, self._reuses_edits = task, proposer, reuses_edits
+        self._task, self._proposer, self._guarded = task, proposer, guarded
         self._affordable, self._rewritten = True, journal.iterations.rewritten()
         edits = [edit for edit in population.edits.values() if edit.sha]
         trees = population.repository.trees([edit.sha or "" for edit in edits])
@@ -124,8 +124,8 @@ class Editor:
 
     async def _check(self, before: Files, runs: Sequence[Evaluation], after: Files) -> None:
         check_change(before, after)
-        traces = [run.trace for run in runs]
-        if problem := syntax_error(before, after) or quotation(before, after, traces, self._task.goal):
+        quoted = self._guarded and quotation(before, after, [run.trace for run in runs], self._task.goal)
+        if problem := syntax_error(before, after) or quoted:
             raise PatchError(problem)
         await self._task.check(after)
 
@@ -160,7 +160,7 @@ class Editor:
         tree = population.repository.write_tree(files)
         if twin := population.with_tree(tree):
             return f"already tried, as {twin.status}/{twin.id}"
-        known = self._trees.get(tree) or (self._reuses_edits and same_change(population.weave, branch, files))
+        known = self._trees.get(tree) or (self._guarded and same_change(population.weave, branch, files))
         if known and known != source:
             return f"already tried, as edit/{known}"
-        return repeated_line(population.weave.files(branch), files)
+        return repeated_line(population.weave.files(branch), files) if self._guarded else None
