@@ -9,7 +9,15 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtri, stdtr
 
-from evolve.evaluation.statistics import Estimate, Observation, cluster_sums, estimate, largest, largest_loss
+from evolve.evaluation.statistics import (
+    FEW_ITEMS,
+    Estimate,
+    Observation,
+    cluster_sums,
+    estimate,
+    largest,
+    largest_loss,
+)
 
 LOOKS = 10
 NORMAL = NormalDist()
@@ -69,7 +77,10 @@ def _chance_of_hiding_a_harm(paired: Sequence[Observation], gain: Estimate) -> f
 
     Student's test alone passes a mutant that helps a little and sometimes breaks, until it has broken.
     """
-    harm = max(largest_loss(paired), gain.mean)
+    harm = largest_loss(paired)
+    if gain.items < FEW_ITEMS:  # which could never rule out the loss of every run, so their means count
+        harm = max(-total / count for total, count in zip(*cluster_sums(paired), strict=True))
+    harm = max(harm, gain.mean)
     return float((harm / (harm + gain.mean)) ** gain.items)
 
 

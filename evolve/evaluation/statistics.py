@@ -13,7 +13,7 @@ RECENT = 1000  # scores that say what a task's scores look like
 LEAST_SEEDS = 3  # two can agree by chance, and then seem to have no noise
 UNBOUNDED = (-math.inf, math.inf)
 _OUTLIER = 10  # interquartile ranges below the first quartile
-_FEW_ITEMS = 8
+FEW_ITEMS = 8
 Observation = tuple[str, float]  # an item, and a score or a difference of scores on it
 
 
@@ -67,9 +67,9 @@ def estimate_gain(
     found = estimate(paired, largest(paired), tail)
     in_steps = 2 * len({round(value / largest(paired), 9) for _, value in paired}) <= found.count
     low, high = bounds([score for _, score in (*new, *old)])
-    if found.items < _FEW_ITEMS and high - low == 1:  # shares, of which a few may all be high by chance
+    if found.items < FEW_ITEMS and high - low == 1:  # shares, of which a few may all be high by chance
         span = 1
-    harm = max(largest_loss(paired), found.mean, span if in_steps or found.items < _FEW_ITEMS else 0)
+    harm = max(largest_loss(paired), found.mean, span if in_steps or found.items < FEW_ITEMS else 0)
     unseen = 1 - tail ** (1 / max(found.items, 1))  # the largest share of items that a sample may miss
     cautious = replace(found, low=min(found.low, found.mean - unseen * (found.mean + harm)))
     return _within(cautious, low - high, high - low)

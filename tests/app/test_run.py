@@ -23,7 +23,7 @@ def prompts(population, role):
 
 
 def test_a_run_improves_the_agent_and_git_tells_the_story(evolve):
-    finished = evolve("run", *SIMULATED, "budget.evaluations=600", "concurrency=1")
+    finished = evolve("run", *SIMULATED, "budget.evaluations=600", "concurrency=1", "split.sizes=[8,10,6]")
     # Six test documents cannot rule out a harm that they miss, so the verdict is not "Improved".
     assert re.search(r"against the baseline is \+0\.[1-9]", finished.out)
     for words in ("Simulated", "Scaffold: from", "on fresh tries", "too easy", "real choice", "Next: evolve"):

@@ -66,6 +66,10 @@ class Branches:
             self.forget()
         return bool(runs)
 
+    @property
+    def may_be_deterministic(self) -> bool:
+        return self._training.evaluator.repeats.deterministic is not False
+
     def forget(self) -> None:
         """The edits or the candidates have changed."""
         self._branches.clear()

@@ -134,7 +134,9 @@ class GatePlanner:
         if self._population.best.id:
             return self._alpha
         left = self._alpha - sum(each.alpha for each in self._population.mutants.values())
-        return max(round(share * left, 4), _LEAST_ALPHA)
+        # Where a rerun gives the same score, a mutant inherits the luck of every gate that shaped it.
+        looks = len(self._population.mutants) if self._branches.may_be_deterministic else 1
+        return max(round(share * left / looks, 4), _LEAST_ALPHA)
 
     def _pairs(self, parent: Mutant, edits: Edits, total: float, alpha: float = 0.0) -> float:
         alpha = alpha or self._level(parent, _LAST)
