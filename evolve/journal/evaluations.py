@@ -72,9 +72,6 @@ class Evaluations(Queries):
         """0 if there is none."""
         return int(self._db.value("SELECT max(id) FROM evaluations") or 0)
 
-    def any_scored(self) -> bool:
-        return bool(self._db.rows("SELECT 1 FROM evaluations WHERE status = 'scored' LIMIT 1"))
-
     def is_finished(self, key: str) -> bool:
         return bool(self._db.rows(f"SELECT 1 {_FINISHED} AND key = ?", key))
 

@@ -18,7 +18,7 @@ from evolve.population.lineage import Population
 from evolve.search.parts import Verdict
 from evolve.search.settings import LEAST_PAIRS
 
-KEY = "validation/{agent}/{row}"  # the agent is named by its commit, so that every gate finds its runs
+_KEY = "validation/{agent}/{row}"  # the agent is named by its commit, so that every gate finds its runs
 RARE_HARM = 0.1  # the share of items on which a harm must not go unseen, if the budget allows
 _ROUNDING = 1e-9  # of the largest difference
 
@@ -32,7 +32,7 @@ class SequentialGate:
     async def judge(self, mutant: Mutant) -> Verdict:
         parent = self.population.parent(mutant)
         arms = [Arm.of(self.population, each, each.sha, each is parent) for each in (mutant, parent)]
-        comparison = Comparison(self.evaluator, arms, self.items, "validation", KEY)
+        comparison = Comparison(self.evaluator, arms, self.items, "validation", _KEY)
         answer = await self._test(comparison, mutant.planned_pairs, mutant.alpha)
         comparison.stop()
         new, old = comparison.pairs()

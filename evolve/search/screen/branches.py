@@ -49,11 +49,9 @@ class Branches:
         results, scale = self._training.results, self._training.evaluator.scale
         if not now and len(results) - self.fitted <= _REFIT_SHARE * min(self.fitted, WINDOW):
             return False
+        worst = scale.worst
         # A gate that one edit is known to have failed says nothing of the others.
-        worst, blamed = (
-            scale.worst,
-            {edit.id for edit in self._population.edits.values() if edit.status == "rejected"},
-        )
+        blamed = {edit.id for edit in self._population.edits.values() if edit.status == "rejected"}
         runs = [
             Observation(run.edits, run.item, worst if run.score is None else run.score)
             for run in results[-WINDOW:]

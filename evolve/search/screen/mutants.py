@@ -48,7 +48,7 @@ class GatePlanner:
             if branch.edits == leading
             else self._population.weave.without(branch.edits, branch.edits - leading - own)
         )
-        gain, doubt = self._gain(branch.edits, shared)
+        gain, doubt = self._posterior.gain(branch.edits, shared)
         # A few passes and fails say nothing, whatever gain is predicted.
         least = self._least_pairs(total) if self._posterior.coarse else 2 * LEAST_PAIRS
         pairs = max(pairs_needed(gain - _CAUTION * doubt, self._spread, 0.5, _POWER_TO_JOIN), least)
@@ -62,9 +62,8 @@ class GatePlanner:
     def last(self, edits: Edits, left: float, total: float) -> Mutant | None:
         """The best scaffold, against the confirmed candidate over which its gain is cheapest to show."""
         best = self._population.edits_of(self._population.best)
-        if self._gain(edits, best)[0] <= self._branches.price(edits) - self._branches.price(
-            best
-        ) and not self._is_barred(best):
+        price = self._branches.price(edits) - self._branches.price(best)
+        if self._posterior.gain(edits, best)[0] <= price and not self._is_barred(best):
             return None
         parent = min(self._parents(edits), key=lambda each: self._cost(each, self._pairs(each, edits, total)))
         room = min(left, 1.5 * max(self._gate_share * total, 2 * LEAST_PAIRS))
@@ -94,7 +93,9 @@ class GatePlanner:
             return None
         half = weave.without(edits, set(suspects[len(suspects) // 2 :]))
         pairs = max(
-            pairs_needed(self._gain(half, population.edits_of(parent))[0], self._spread, 0.5, _POWER),
+            pairs_needed(
+                self._posterior.gain(half, population.edits_of(parent))[0], self._spread, 0.5, _POWER
+            ),
             LEAST_PAIRS,
         )
         cheap = pairs <= self._least_pairs(total) and self._cost(parent, pairs) <= left - LEAST_PAIRS
@@ -105,7 +106,7 @@ class GatePlanner:
         if not judged.confirmed:
             return best
         new, old = population.edits_of(judged), population.edits_of(best)
-        gain, doubt = self._gain(new, old)
+        gain, doubt = self._posterior.gain(new, old)
         return (
             judged if judged.parent == best.id or gain > -_NO_WORSE * doubt or self._is_barred(old) else best
         )
@@ -140,7 +141,7 @@ class GatePlanner:
 
     def _pairs(self, parent: Mutant, edits: Edits, total: float, alpha: float = 0.0) -> float:
         alpha = alpha or self._level(parent, _LAST)
-        gain, doubt = self._gain(edits, self._population.edits_of(parent))
+        gain, doubt = self._posterior.gain(edits, self._population.edits_of(parent))
         least = max(self._least_pairs(total, alpha), -math.log2(alpha))
         return max(pairs_needed(gain - _CAUTION * doubt, self._spread, alpha, _POWER), least)
 
@@ -172,9 +173,6 @@ class GatePlanner:
     def _is_barred(self, edits: Edits) -> bool:
         known = self._population.edits
         return any(known[edit].status in ("rejected", "crashed") for edit in edits if edit in known)
-
-    def _gain(self, new: Edits, old: Edits) -> tuple[float, float]:
-        return self._posterior.gain(new, old)
 
     @property
     def _spread(self) -> float:

@@ -24,9 +24,9 @@ from evolve.search.training import Result, Training
 _OPEN = 0.7  # a move stays open while more runs of it are worth this share of a new edit
 _SETTLED = 0.02  # and is never run again once they are worth less than this
 _WIDTH = 1.5  # open moves, for each run that it takes to show a typical effect
-_UNRESOLVED = 3  # runs
-_STUCK = 3  # proposals in a row that could not be run
 _LATE = 1.0  # times those runs: with fewer to come, a new edit could not prove itself
+_UNRESOLVED = 3  # runs without a result, after which an untried edit is rejected
+_STUCK = 3  # proposals in a row that could not be run
 
 
 class PooledScreening:
